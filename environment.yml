@@ -1,0 +1,13 @@
+# Programs come from conda-forge. Python libraries are declared in pyproject.toml and pinned in requirements.lock.
+name: restudy
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.12
+  - quarto=1.9.38
+  - librsvg=2.62
+  - pip
+  - pip:
+      - --requirement requirements.lock
+      - --editable .

@@ -1,0 +1,69 @@
+"""Scores of predictions, with standard errors from each row's influence on them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+
+@dataclass(frozen=True)
+class Score:
+    """To first order, the error of `value` is the sum of `influence` over the rows."""
+
+    value: float
+    influence: np.ndarray
+
+    def __sub__(self, other: "Score") -> "Score":
+        return Score(self.value - other.value, self.influence - other.influence)
+
+    def std_error(self, units: np.ndarray) -> float:
+        sums = np.bincount(np.unique(units, return_inverse=True)[1], self.influence)
+        return float(np.sqrt(sums @ sums * len(sums) / max(len(sums) - 1, 1)))
+
+    def interval(self, units: np.ndarray, level: float, scale: str = "linear") -> tuple[float, float]:
+        """A t interval on the linear, log or logit scale, which keeps it inside the score's range."""
+        reach = special.stdtrit(max(len(np.unique(units)) - 1, 1), (1 + level) / 2) * self.std_error(units)
+        ends = np.array([-reach, reach])
+        if scale == "log" and self.value > 0:
+            return tuple(self.value * np.exp(ends / self.value))
+        if scale == "logit" and 0 < self.value < 1:
+            return tuple(special.expit(special.logit(self.value) + ends / (self.value * (1 - self.value))))
+        return tuple(self.value + ends)
+
+
+def losses(y: np.ndarray, predicted: np.ndarray) -> np.ndarray:
+    """Each row's proper score: the log loss of class probabilities, or the squared error of a number."""
+    if predicted.ndim == 1:
+        return (y - predicted) ** 2
+    return -np.log(np.maximum(predicted[np.arange(len(y)), y], 1e-12))
+
+
+def mean_loss(y: np.ndarray, predicted: np.ndarray) -> Score:
+    each = losses(y, predicted)
+    return Score(float(each.mean()), (each - each.mean()) / len(each))
+
+
+def rmse(y: np.ndarray, predicted: np.ndarray) -> Score:
+    squared = mean_loss(y, predicted)
+    root = np.sqrt(squared.value)
+    return Score(float(root), squared.influence / (2 * root or 1))
+
+
+def roc_auc(y: np.ndarray, predicted: np.ndarray, folds: np.ndarray | None = None) -> Score:
+    """The chance that an event outranks a non-event, with DeLong's influence values.
+
+    With `folds`, only rows of the same fold are compared, since different fits are not on one scale.
+    """
+    folds = np.zeros(len(y), int) if folds is None else folds
+    risk, wins, rivals = predicted[:, 1], np.zeros(len(y)), np.zeros(len(y))
+    for fold in np.unique(folds):
+        for own in (0, 1):
+            rows = (folds == fold) & (y == own)
+            others = np.sort(risk[(folds == fold) & (y != own)])
+            below = (np.searchsorted(others, risk[rows], "left") + np.searchsorted(others, risk[rows], "right")) / 2
+            wins[rows], rivals[rows] = below if own else len(others) - below, len(others)
+    pairs = rivals[y == 1].sum()
+    if not pairs:
+        return Score(np.nan, np.full(len(y), np.nan))
+    value = wins[y == 1].sum() / pairs
+    return Score(float(value), (wins - value * rivals) / pairs)

@@ -1,0 +1,115 @@
+"""Robust covariance matrices of a fit's coefficients. Clusters are coded from 0."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from restudy.algorithms.regression.basis import blocks, weighted_gram
+from restudy.algorithms.regression.categorical import CategoricalFit
+from restudy.algorithms.regression.fit import Fit
+from restudy.algorithms.regression.glm import GeneralizedFit
+
+_FULL_LEVERAGE = 1 - 1e-8
+_CLUSTERS_PAIRED = 500
+
+
+@dataclass(frozen=True)
+class Covariance:
+    """`unknown` holds, as columns, the directions whose variance the data cannot show."""
+
+    matrix: np.ndarray
+    df: np.ndarray | float = np.inf
+    unknown: np.ndarray | None = None
+
+    def std_errors(self, contrasts: np.ndarray | None = None) -> np.ndarray:
+        contrasts = np.eye(len(self.matrix)) if contrasts is None else contrasts
+        errors = np.sqrt(np.maximum(np.einsum("ij,ij->i", contrasts @ self.matrix, contrasts), 0))
+        if self.unknown is not None:
+            errors[np.linalg.norm(contrasts @ self.unknown, axis=1) > 1e-5 * errors] = np.nan
+        return errors
+
+
+def classical(fit: Fit, df: float) -> Covariance:
+    return Covariance(fit.dispersion * fit.root @ fit.root.T, df)
+
+
+def hc3(fit: GeneralizedFit, df: float) -> Covariance:
+    """A row with leverage 1 has no residual, so only the terms that rest on it lose their standard error."""
+    leverage = fit.leverage
+    alone = leverage > _FULL_LEVERAGE
+    meat = weighted_gram(fit.whitened, np.where(alone, 0, fit.residual / np.where(alone, 1, 1 - leverage)) ** 2)
+    return Covariance(fit.root @ meat @ fit.root.T, df, _unknown(fit, fit.whitened[alone]))
+
+
+def _unknown(fit: Fit, directions: np.ndarray) -> np.ndarray:
+    return np.sqrt(fit.dispersion) * fit.root @ directions.T
+
+
+def cluster_sums(values: np.ndarray, clusters: np.ndarray) -> np.ndarray:
+    return np.column_stack([np.bincount(clusters, column) for column in values.T])
+
+
+def plain(fit: Fit, clusters: np.ndarray | None, factor: float, df: float) -> Covariance:
+    """The outer product of the scores, summed within clusters if there are any, times `factor`."""
+    if not fit.root.size:
+        return classical(fit, df)
+    scores = fit.scores() if clusters is None else cluster_sums(fit.scores(), clusters)
+    return Covariance(factor * fit.root @ (scores.T @ scores) @ fit.root.T, df)
+
+
+def cluster_jackknife(fit: CategoricalFit, clusters: np.ndarray) -> Covariance:
+    """Leave out each cluster in turn, by one Newton step from the full fit (CR3)."""
+    count, rank = clusters.max() + 1, fit.root.shape[1]
+    if not rank:
+        return classical(fit, count - 1)
+    members = np.split(np.argsort(clusters, kind="stable"), np.cumsum(np.bincount(clusters))[:-1])
+    shifts, alone = [], []
+    for rows, score in zip(members, cluster_sums(fit.scores(), clusters), strict=True):
+        shares, directions = np.linalg.eigh(fit.information_in(rows))
+        shared = shares < _FULL_LEVERAGE
+        shifts.append(directions[:, shared] @ (score @ directions[:, shared] / (1 - shares[shared])))
+        alone.append(directions[:, ~shared].T)
+    moved = np.array(shifts) @ fit.root.T
+    return Covariance((count - 1) / count * moved.T @ moved, count - 1, _unknown(fit, np.vstack(alone)))
+
+
+def cr2(fit: GeneralizedFit, clusters: np.ndarray) -> Covariance:
+    """Bell and McCaffrey's bias-reduced estimator, with Satterthwaite's degrees of freedom for each coefficient.
+
+    Each cluster's block of the hat matrix is handled through its singular values, so no n × n matrix is formed.
+    """
+    if not fit.root.size:
+        return classical(fit, clusters.max())
+    owner, shares, directions, projected = _spectra(fit, clusters)
+    alone = shares > _FULL_LEVERAGE
+    inflation = np.where(alone, 0, 1 / np.sqrt(1 - np.where(alone, 0, shares)))
+    starts = np.flatnonzero(np.diff(owner, prepend=-1))
+    moved = np.add.reduceat(directions * (inflation * projected)[:, None], starts) @ fit.root.T
+    sizes = np.diff([*starts, len(owner)])
+    df = np.full(len(fit.root), np.nan)
+    for term in np.flatnonzero(fit.finite):
+        # The estimator is a quadratic form in the errors. `own` is its diagonal, and -b_g'b_h the rest.
+        loading = (directions @ fit.root[term]) * inflation * shares
+        own = np.add.reduceat(loading**2 * (1 - shares) / np.maximum(shares, 1e-300), starts)
+        top = np.sort(np.argsort(own)[-_CLUSTERS_PAIRED:])  # among further clusters the rest is negligible
+        chosen = np.repeat(np.isin(np.arange(len(starts)), top), sizes)
+        b = np.add.reduceat(directions[chosen] * loading[chosen, None], np.cumsum(sizes[top]) - sizes[top])
+        crossed = np.square(b.T @ b).sum() - np.square(np.square(b).sum(axis=1)).sum()
+        df[term] = own.sum() ** 2 / (own @ own + crossed) if own.any() else np.nan
+    return Covariance(moved.T @ moved, df, _unknown(fit, directions[alone]))
+
+
+def _spectra(fit: GeneralizedFit, clusters: np.ndarray) -> tuple[np.ndarray, ...]:
+    """For each singular direction of each cluster: the cluster, its leverage, the direction, and the score along it."""
+    sizes, rank = np.bincount(clusters), fit.whitened.shape[1]
+    order, first = np.argsort(clusters, kind="stable"), np.cumsum(sizes) - sizes
+    parts = []
+    for size in np.unique(sizes):
+        alike = np.flatnonzero(sizes == size)
+        for batch in blocks(len(alike)):
+            rows = order[first[alike[batch], None] + np.arange(size)]
+            left, singular, right = np.linalg.svd(fit.whitened[rows], full_matrices=False)
+            projected = singular * np.einsum("gik,gi->gk", left, fit.residual[rows])
+            owner = np.repeat(alike[batch], singular.shape[1])
+            parts.append((owner, singular.ravel() ** 2, right.reshape(-1, rank), projected.ravel()))
+    return tuple(map(np.concatenate, zip(*parts, strict=True)))

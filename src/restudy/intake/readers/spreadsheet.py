@@ -1,0 +1,48 @@
+"""Read a sheet of a workbook."""
+
+import zipfile
+from pathlib import Path
+from typing import Any
+
+import python_calamine as calamine
+
+from restudy.errors import StudyError, listing, unknown
+from restudy.intake.limits import check_expansion
+from restudy.intake.raw import Account, RawTable
+from restudy.intake.readers.layout import from_rows, is_blank
+
+
+def read_workbook(path: Path, reading: dict[str, Any], account: Account) -> RawTable:
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            check_expansion(path, sum(entry.file_size for entry in archive.infolist()))
+    try:
+        with path.open("rb") as file:
+            book = calamine.CalamineWorkbook.from_filelike(file, load_merged_cells=False)
+        names = [sheet.name for sheet in book.sheets_metadata if sheet.typ == calamine.SheetTypeEnum.WorkSheet]
+        if "sheet" in reading and str(reading["sheet"]) not in names:
+            raise StudyError(unknown("sheet", reading["sheet"], names), ("data", "sheet"))
+        wanted = [str(reading["sheet"])] if "sheet" in reading else names
+        sheets = {name: _cells(book.get_sheet_by_name(name)) for name in wanted}
+    except calamine.CalamineError as error:
+        raise StudyError(f"{account.source} cannot be read as a workbook: {error}. Save it again.", ("data",)) from None
+    filled = [name for name, rows in sheets.items() if not all(map(is_blank, rows))]
+    tables = [
+        name for name in filled if sum(sum(cell is not None for cell in row) > 1 for row in sheets[name][:200]) > 1
+    ]
+    if len(candidates := tables or filled) > 1:
+        raise StudyError(
+            f"{account.source} has several sheets of data: {listing(map(repr, candidates))}. "
+            f"Choose one under `data`, as in `sheet: {candidates[0]}`.",
+            ("data",),
+        )
+    name = (candidates or wanted)[0]
+    account.log(f"Read the sheet {name}")
+    table = from_rows(enumerate(sheets[name], 1), reading, account, "line")
+    table.decimal = None
+    return table
+
+
+def _cells(sheet: Any) -> list[list[Any]]:
+    """A cell that shows an error keeps it as text, so that it is not taken for empty."""
+    return sheet.to_python(skip_empty_area=False, preserve_errors=True, empty_as_none=True) if sheet.height else []

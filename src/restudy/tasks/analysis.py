@@ -1,0 +1,60 @@
+"""Call one analysis with its table, design keys and options, and store its Result."""
+
+import inspect
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from restudy.columns import require_columns, usable_predictors
+from restudy.errors import StudyError, TooLittleData, listing
+from restudy.reporting.store import store
+from restudy.result import Check, Result
+from restudy.tasks.options import checked_options
+from restudy.tasks.task import Task, import_function, seed_global_generators
+
+_ROLES = ("outcome", "id", "group", "weights", "order_by")
+
+
+def run(task: Task) -> None:
+    settings = task.settings
+    seed_global_generators(task.seed or 0)
+    function = import_function(settings["function"])
+    parameters = inspect.signature(function).parameters
+    data = pd.read_parquet(task.needs[0] / "data.parquet") if task.needs else None
+    available = {"data": data, "rng": np.random.default_rng(task.seed), "mask_below": settings["mask_below"]}
+    available |= _design(data, settings["design"], parameters)
+    arguments = {name: value for name, value in available.items() if name in parameters}
+    if data is not None:
+        arguments["data"] = data.copy(deep=False)
+    try:
+        result = function(**arguments, **checked_options(function, settings["options"]))
+    except TooLittleData as error:
+        if not settings["by_default"]:
+            raise
+        remedy = "Collect more rows, or set this stage to {} in the study file."
+        result = Result(checks=[Check("enough_data", False, f"This analysis did not run. {error}", remedy)])
+    if not isinstance(result, Result):
+        raise StudyError(f"{settings['function']} returned a {type(result).__name__}. It must return a restudy.Result.")
+    if ignored := settings["ignored"]:
+        finding = f"The study declares {listing(ignored)}, which {function.__name__} does not take."
+        remedy = f"Give it a parameter named {ignored[0]}, or add '{ignored[0]}: null' to its entry if it needs none."
+        result = replace(result, checks=[*result.checks, Check("design_honoured", False, finding, remedy)])
+    store(result, task.product, data, settings["mask_below"])
+
+
+def _design(data: pd.DataFrame | None, declared: dict[str, Any], parameters: Any) -> dict[str, Any]:
+    """The design keys. One that is not declared keeps the function's default, or else is None."""
+    required = [name for name, parameter in parameters.items() if parameter.default is parameter.empty]
+    design = {key: None for key in ("positive", "predictors", *_ROLES) if key in required} | declared
+    if isinstance(design.get("predictors"), str):
+        design["predictors"] = [design["predictors"]]
+    if data is None:
+        return design
+    for key in _ROLES:
+        require_columns(data, [design.get(key)], key)
+    require_columns(data, design.get("predictors") or [], "predictors")
+    if "predictors" in required and design["predictors"] is None:
+        design["predictors"], _ = usable_predictors(data, None, [design.get(key) for key in _ROLES])
+    return design
