@@ -25,3 +25,4 @@ include: "workflow/rules/eda.smk"
 include: "workflow/rules/model.smk"
 include: "workflow/rules/inference.smk"
 include: "workflow/rules/report.smk"
+include: "workflow/rules/handbook.smk"  # for the handbook

@@ -7,7 +7,9 @@ dependencies:
   - python=3.12
   - quarto=1.9.38
   - librsvg=2.62
+  - tesseract=5  # for the handbook
   - pip
   - pip:
       - --requirement requirements.lock
+      - --requirement requirements-handbook.lock  # for the handbook
       - --editable .

@@ -43,6 +43,18 @@ def complete_rows(data: pd.DataFrame, names: Iterable[str | None], least: int = 
     return rows
 
 
+def numeric_rows(
+    data: pd.DataFrame, names: Sequence[str], also: Iterable[str | None] = (), least: int = 2
+) -> pd.DataFrame:
+    """As `complete_rows`, where `names` must be numbers that vary. The columns in `also` may be of any kind."""
+    rows = complete_rows(data, [*names, *also], least)
+    require_numbers(rows, names)
+    for name in names:
+        if rows[name].min() == rows[name].max():
+            raise TooLittleData(f"The column '{name}' does not vary in the rows that can be used.")
+    return rows
+
+
 def kind(column: pd.Series) -> Kind:
     """Text counts as a category where its values are few or repeat."""
     if isinstance(column.dtype, pd.CategoricalDtype) or pd.api.types.is_bool_dtype(column):

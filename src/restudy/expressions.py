@@ -8,6 +8,7 @@ import operator
 import re
 from collections.abc import Callable
 from functools import reduce
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -216,6 +217,6 @@ def _choose(condition: pd.Series, then: pd.Series, otherwise: pd.Series) -> pd.S
 
 def _cut(numbers: pd.Series, edges: list[float], names: list[str] | None = None) -> pd.Series:
     """Bands that include their lower edge, and are open at both ends."""
-    inner = [f"{as_text(low)} to <{as_text(high)}" for low, high in zip(edges, edges[1:], strict=False)]
+    inner = [f"{as_text(low)} to <{as_text(high)}" for low, high in pairwise(edges)]
     names = names or [f"<{as_text(edges[0])}", *inner, f"≥{as_text(edges[-1])}"]
     return pd.cut(numbers, [-np.inf, *edges, np.inf], right=False, labels=list(map(as_text, names))).cat.as_unordered()

@@ -1,5 +1,6 @@
 """Model formulas as in R, such as log(y) ~ a * b + spline(c) - 1. They are parsed, never executed."""
 
+import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -165,7 +166,8 @@ class Design:
         width = sum(int(np.prod([len(parts) for parts in coding], dtype=float)) for coding in self._codings.values())
         if not 0 < width * max(len(rows), width) <= _MOST_CELLS:
             raise StudyError(
-                f"The formula gives {width:,} coefficients for {len(rows):,} rows. It needs at least one, and at most {_MOST_CELLS:,} cells."
+                f"The formula gives {width:,} coefficients for {len(rows):,} rows. It needs at least one, "
+                f"and at most {_MOST_CELLS:,} cells."
             )
         self.coefficients = [
             Coefficient(term, parts) for term, coding in self._codings.items() for parts in product(*coding)
@@ -215,7 +217,7 @@ class Design:
         for term in terms:
             blocks = [self._block(name, parts, rows) for name, parts in zip(term, self._codings[term], strict=True)]
             for position, columns in zip(self.positions[term], product(*blocks), strict=True):
-                matrix[:, position] = reduce(np.multiply, columns, 1.0)
+                matrix[:, position] = math.prod(columns)
 
     def _block(self, name: str, parts: list[str], rows: pd.DataFrame) -> list[np.ndarray]:
         values = self.formula.factors[name](rows)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     import matplotlib.figure
+    import numpy as np
     import pandas as pd
 
 
@@ -19,7 +20,7 @@ class Check:
     """
 
     id: str
-    passed: bool
+    passed: bool | np.bool_
     finding: str
     remedy: str = ""
     value: float | None = None
@@ -46,12 +47,16 @@ class Table:
 
 @dataclass(frozen=True)
 class Figure:
-    """A figure, stored as `<key>.svg`. `row_level` marks one that draws single units, such as a scatter plot."""
+    """A figure, stored as `<key>.svg`. `row_level` marks one that draws single units, such as a scatter plot.
+
+    `html` is a whole interactive page, which an HTML report shows in a sandbox below the figure.
+    """
 
     figure: matplotlib.figure.Figure
     caption: str = ""
     alt: str = ""
     row_level: bool = False
+    html: str = ""
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ rule acquire:
 # The other stages inherit this rule's command, and change only its files.
 rule acquire_table:
     input:
-        session.inputs("{scope}/acquire"),
+        unpack(session.inputs("{scope}/acquire")),
     output:
         "results/{scope}/acquire/source.json",
     log:
@@ -22,7 +22,7 @@ rule acquire_table:
     message:
         "{params.reason}"
     shell:
-        "{params.command} {input[0]:q} 3>&2 >{log:q} 2>&1"
+        "{params.command} {input.specification:q} 3>&2 >{log:q} 2>&1"
 
 
 localrules:

@@ -5,7 +5,7 @@ rule clean:
 
 use rule acquire_table as clean_table with:
     input:
-        session.inputs("{scope}/clean"),
+        unpack(session.inputs("{scope}/clean")),
     output:
         "results/{scope}/clean/data.parquet",
     log:

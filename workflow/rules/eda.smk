@@ -5,7 +5,7 @@ rule eda:
 
 use rule acquire_table as eda_analysis with:
     input:
-        session.inputs("{scope}/eda/{name}"),
+        unpack(session.inputs("{scope}/eda/{name}")),
     output:
         "results/{scope}/eda/{name}/values.json",
     log:

@@ -5,7 +5,7 @@ rule inference:
 
 use rule acquire_table as inference_analysis with:
     input:
-        session.inputs("{scope}/inference/{name}"),
+        unpack(session.inputs("{scope}/inference/{name}")),
     output:
         "results/{scope}/inference/{name}/values.json",
     log:

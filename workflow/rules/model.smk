@@ -5,7 +5,7 @@ rule model:
 
 use rule acquire_table as model_analysis with:
     input:
-        session.inputs("{scope}/model/{name}"),
+        unpack(session.inputs("{scope}/model/{name}")),
     output:
         "results/{scope}/model/{name}/values.json",
     log:

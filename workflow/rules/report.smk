@@ -5,7 +5,7 @@ rule report:
 
 use rule acquire_table as record_provenance with:
     input:
-        session.inputs("{scope}/provenance.json"),
+        unpack(session.inputs("{scope}/provenance.json")),
     output:
         "results/{scope}/provenance.json",
     log:
@@ -14,7 +14,7 @@ use rule acquire_table as record_provenance with:
 
 use rule acquire_table as draw_flow with:
     input:
-        session.inputs("{scope}/report/flow.svg"),
+        unpack(session.inputs("{scope}/report/flow.svg")),
     output:
         "results/{scope}/report/flow.svg",
     log:
@@ -23,7 +23,7 @@ use rule acquire_table as draw_flow with:
 
 use rule acquire_table as export_tables with:
     input:
-        session.inputs("{scope}/report/tables.xlsx"),
+        unpack(session.inputs("{scope}/report/tables.xlsx")),
     output:
         "results/{scope}/report/tables.xlsx",
     log:
@@ -32,7 +32,7 @@ use rule acquire_table as export_tables with:
 
 use rule acquire_table as render_report with:
     input:
-        session.inputs("{scope}/report/report.{format}"),
+        unpack(session.inputs("{scope}/report/report.{format}")),
     output:
         "results/{scope}/report/report.{format}",
     log:

@@ -20,7 +20,7 @@ def rows_left_out(data: pd.DataFrame, used: pd.DataFrame, about: str = "", remed
     """How many rows an analysis dropped for missing values, and how they differ from those that it used."""
     lost = len(data) - len(used)
     if not lost:
-        return Check("rows_left_out", True, f"All {counted(len(data), 'row')} were used.", value=0, about=about)
+        return Check("rows_left_out", True, "", value=0, about=about)  # nothing worth a line in the report
     share = lost / len(data)
     finding = f"{number(lost)} of {counted(len(data), 'row')} ({percent(share)}) had missing values and were left out."
     if lost >= 10 and (gaps := _differences(data[used.columns], ~data.index.isin(used.index))):

@@ -52,8 +52,9 @@ def clean(
         account.problems += [unknown("column", name, data.columns) for name in declared if name not in data.columns]
     account.stop_at_problems()
     read = len(data)
+    account.log("Read the table", cells=data.size, rows=read)
     cleaner = Cleaner(
-        account, tables, rng, flow=[{"step": "Rows read", "is_exclusion": False, "excluded": 0, "rows": read}]
+        account, tables, rng, flow=[{"step": "Rows read", "kind": "reading", "excluded": 0, "rows": read}]
     )
     seen = list(data.columns)
     steps = [(("clean", index), step) for index, step in enumerate(settings["steps"])]

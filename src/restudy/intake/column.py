@@ -53,6 +53,7 @@ class Column:
         )
         mend = f" Under `columns: {self.name}:`, set {remedy}." if remedy else ""
         self.account.problems.append(f"Column '{self.name}', {self.place(row)}: '{value}' {problem}.{extent}{mend}")
+        self.account.by_column.setdefault(self.name, []).append(self.account.problems[-1])
 
     def numbers(self, numbers: np.ndarray) -> pd.Series:
         """Numbers without the missing codes, as integers if they are whole and complete."""
@@ -68,7 +69,7 @@ class Column:
         return pd.Series(numbers.astype(np.int64) if exact else numbers)
 
     def within_range(self, values: pd.Series) -> pd.Series:
-        if "range" not in self.declared or self.account.problems and kind(values) not in ("number", "date"):
+        if "range" not in self.declared or (self.account.problems and kind(values) not in ("number", "date")):
             return values
         low, high = bounds = self.declared["range"]
         try:

@@ -18,7 +18,8 @@ def refuse_written_secrets(source: dict[str, Any]) -> None:
     headers = [value for name, value in source.get("headers", {}).items() if re.fullmatch(_SECRET_NAME, name)]
     if any(map(_WRITTEN_OUT.search, addresses)) or not all(map(_VARIABLE.search, headers)):
         raise StudyError(
-            "A password or token is written out here. Put it in an environment variable, and write ${NAME} in its place."
+            "A password or token is written out here. Put it in an environment variable, "
+            "and write ${NAME} in its place."
         )
 
 

@@ -11,7 +11,8 @@ _DAY = r"\d{1,2}(?:st|nd|rd|th)?"
 _SHAPES = {
     "iso": r"\d{4}-\d\d-\d\d",
     "year_first": r"\d{4}[-/.]\d{1,2}[-/.]\d{1,2}",
-    "named": rf"{_WEEKDAY}(?:{_DAY}[-./ ]*{_MONTH}[-,/ ]*\d{{4}}|{_MONTH}[- ]{_DAY}[-, ]+\d{{4}}|\d{{4}}[- ]{_MONTH}[- ]\d{{1,2}})",
+    "named": rf"{_WEEKDAY}(?:{_DAY}[-./ ]*{_MONTH}[-,/ ]*\d{{4}}"
+    rf"|{_MONTH}[- ]{_DAY}[-, ]+\d{{4}}|\d{{4}}[- ]{_MONTH}[- ]\d{{1,2}})",
     "numeric": r"\d{1,2}[-/.] ?\d{1,2}[-/.] ?\d{4}",
     "short_year": rf"\d{{1,2}}/\d{{1,2}}/\d\d|\d\d[-.]\d\d[-.]\d\d|\d{{1,2}}[- ]?{_MONTH}[- ]?\d\d",
 }

@@ -139,14 +139,17 @@ def _holds_numbers(numerals: Numerals, counts: pd.Series) -> bool:
     mostly = counts[is_number].sum() >= _MOSTLY * counts.sum() or is_number.sum() > 5 * max(len(others), 1)
     many_codes = len(others) > max(20, is_number.sum() / 4)
     # As in 0, 1, 2, 3+: a few whole numbers beside labels that recur are a category, and nothing is lost as one.
-    ranked = 0 < len(others) and len(counts) <= 12 and others.min() >= 3 and (values.dropna() % 1 == 0).all()
+    ranked = len(others) > 0 and len(counts) <= 12 and others.min() >= 3 and (values.dropna() % 1 == 0).all()
     return bool(is_number.any() and mostly and not many_codes and not ranked)
 
 
 def _numbers(found: _Texts, numerals: Numerals, column: Column, marks: DecimalMarks) -> pd.Series:
     mark = _decimal_mark(found, numerals, column, marks)
     numbers = numerals.under[mark]
-    remedy = "`replace: {wrong: right}` for a slip, `missing: [...]` for a code of missing, or `type: category` or `type: text`"
+    remedy = (
+        "`replace: {wrong: right}` for a slip, `missing: [...]` for a code of missing, or `type: "
+        "category` or `type: text`"
+    )
     found.refuse(column, numbers.isna(), "is not a number, though the column holds numbers", remedy)
     units = numerals.units[numbers.notna()]
     expected = column.declared.get("unit")
@@ -157,7 +160,7 @@ def _numbers(found: _Texts, numerals: Numerals, column: Column, marks: DecimalMa
         odd = ~units.isin(allowed) & ~((units == "") & (numbers[units.index] == 0))
         problem = f"is not written like the others, which have {f'the unit {usual!r}' if usual else 'no unit'}"
         found.refuse(column, odd, problem, "`unit` if all are in the same one, `replace`, or `type: category`")
-        column.unit = usual
+        column.unit = str(usual)
         column.log(f"Took the unit {usual} off the numbers", spread[usual] if usual else 0)
     if mark == ",":
         column.log("Read numbers with a decimal comma", found.counts[numbers != numerals.under["."]].sum())

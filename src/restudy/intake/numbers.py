@@ -12,7 +12,10 @@ from restudy.intake.text import narrow
 LONGEST_EXACT = 1e15
 _CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺₪₫฿]|(?:USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK) )"
 _UNIT = r"(?: ?[%‰€£$¥₽]| ?°[CF]?| [A-Za-zµμ][A-Za-z\dµμ/²³^.]{0,7}|[mkµμ]?g|[cmk]m|m[lL]|lbs?)"
-_PARTS = rf"^(?P<open>[-+(]?)(?P<before>{_CURRENCY}?) ?(?P<sign>[-+]?)(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?\.?(?:[eE][-+]?\d+)?)(?P<after>{_UNIT}?)(?P<close>\)?)$"
+_PARTS = (
+    rf"^(?P<open>[-+(]?)(?P<before>{_CURRENCY}?) ?(?P<sign>[-+]?)"
+    rf"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?\.?(?:[eE][-+]?\d+)?)(?P<after>{_UNIT}?)(?P<close>\)?)$"
+)
 _GROUPED = {".": r"[,' ]", ",": r"[.' ]"}
 
 

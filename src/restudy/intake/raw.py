@@ -38,6 +38,7 @@ class Account:
     entries: list[dict[str, Any]] = field(default_factory=list)
     doubts: list[tuple[str, str, str]] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
+    by_column: dict[str, list[str]] = field(default_factory=dict)
 
     def log(self, rule: str, column: str = "", cells: int | None = None, rows: int | None = None) -> None:
         self.entries.append({"rule": rule, "column": column, "cells": cells, "rows": rows})

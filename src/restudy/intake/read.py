@@ -7,10 +7,10 @@ from typing import Any
 import pandas as pd
 
 from restudy.errors import StudyError, listing
+from restudy.intake.column_types import type_columns
 from restudy.intake.formats import FORMATS
 from restudy.intake.limits import check_size, unpack
 from restudy.intake.raw import Account, RawTable
-from restudy.intake.column_types import type_columns
 
 
 def read_table(

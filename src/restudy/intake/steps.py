@@ -36,7 +36,12 @@ class Cleaner:
         self.account.log(rule, rows=abs(before - after) if excluded else before)
         if before != after:
             self.flow.append(
-                {"step": rule, "is_exclusion": excluded, "excluded": (before - after) * excluded, "rows": after}
+                {
+                    "step": rule,
+                    "kind": "exclusion" if excluded else "reshaping",
+                    "excluded": (before - after) * excluded,
+                    "rows": after,
+                }
             )
 
 
@@ -86,7 +91,7 @@ def _recode(cleaner: Cleaner, data: pd.DataFrame, step: Step) -> pd.DataFrame:
     else:
         spelled = {level: as_text(value) for level, value in new.items() if value is not None}
         values = old.astype(object).map(spelled).astype(pd.CategoricalDtype(list(dict.fromkeys(spelled.values()))))
-    target = step.get("into", name)
+    target: str = step.get("into") or name
     rules = listing(f"{level} as {'missing' if value is None else as_text(value)}" for level, value in mapping.items())
     cleaner.account.log(f"Recoded {rules}", target, cells=int(old.isin(mapping).sum()))
     return _with_column(data, target, values)
@@ -128,7 +133,8 @@ def require_unique(data: pd.DataFrame, names: list[str], what: str = "the table"
         rows = np.flatnonzero((keys == example).all(axis=1)) + 1
         raise StudyError(
             f"The key {listing(names)} is not unique in {what}: '{', '.join(map(as_text, example))}' is in rows "
-            f"{listing(rows, most=4)}, and {repeated.sum():,} rows share a key. Mend or aggregate them, or add a column to the key."
+            f"{listing(rows, most=4)}, and {repeated.sum():,} rows share a key. Mend or aggregate them, "
+            "or add a column to the key."
         )
 
 

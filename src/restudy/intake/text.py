@@ -38,7 +38,8 @@ def merge_case(counts: pd.Series, levels: list[str]) -> tuple[dict[str, str], li
     counts = counts.reindex(counts.index.union(levels, sort=False), fill_value=0)
     folded = narrow(counts.index.to_series()).str.lower()
     clashing = folded.duplicated(keep=False)
-    respelling, apart = {}, []
+    respelling: dict[str, str] = {}
+    apart = []
     for word, group in counts[clashing].groupby(folded[clashing], sort=False):
         spellings = list(group.index)
         declared = [spelling for spelling in spellings if spelling in levels]

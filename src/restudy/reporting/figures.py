@@ -14,7 +14,9 @@ from restudy.reporting.numbers import number
 from restudy.result import Figure
 
 WIDTH = 6.3  # inches: the text block of a page
-BLUE, ORANGE, GREEN, GREY = "#0072B2", "#D55E00", "#009E73", "#777777"
+COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#555555", "#882255"]  # C0 to C7
+BLUE, ORANGE, GREEN = COLOURS[:3]
+LIGHT, GREY = "#A9CFE8", "#777777"
 MARKERS = "osD^vP*X"
 _MOST_POINTS = 5000
 
@@ -53,14 +55,22 @@ def diagonal(axes: Axes, at: float = 0) -> None:
 
 def points(axes: Axes, x: ArrayLike, y: ArrayLike, **style: Any) -> None:
     """Scatter points, fainter the more there are. Beyond 5,000, evenly spaced rows are drawn."""
-    x, y = np.asarray(x), np.asarray(y)
-    step = math.ceil(len(x) / _MOST_POINTS) or 1
-    defaults = {"s": 14 if len(x) < 500 else 6, "alpha": float(np.clip(12 / math.sqrt(len(x) / step or 1), 0.2, 0.8))}
-    axes.scatter(x[::step], y[::step], **(defaults | {"linewidths": 0} | style))
+    across, up = thinned(np.asarray(x)), thinned(np.asarray(y))
+    defaults: dict[str, Any] = {
+        "s": 14 if len(up) < 500 else 6,
+        "alpha": float(np.clip(12 / math.sqrt(len(up) or 1), 0.2, 0.8)),
+    }
+    defaults.update(linewidths=0)
+    axes.scatter(across, up, **(defaults | style))
+
+
+def thinned(rows: Any) -> Any:
+    """At most 5,000 evenly spaced rows of an array or a data frame."""
+    return rows[:: math.ceil(len(rows) / _MOST_POINTS) or 1]
 
 
 def thinning_note(rows: int) -> str:
-    """What a caption must add when `points` was given this many rows."""
+    """What a caption must add when `points` or `thinned` was given this many rows."""
     return f" One row in {math.ceil(rows / _MOST_POINTS)} is drawn." if rows > _MOST_POINTS else ""
 
 
@@ -129,11 +139,26 @@ def histogram(values: ArrayLike, *, axis: str, caption: str, reference: float | 
     )
 
 
+def lines(
+    x: ArrayLike, series: Mapping[str, ArrayLike], *, xlabel: str, ylabel: str, caption: str, log: str = ""
+) -> Figure:
+    """One line for each series, told apart by dashes as well as colour. `log` names the log axes: x, y or xy."""
+    figure, axes = canvas(height=2.9)
+    for position, (name, values) in enumerate(series.items()):
+        axes.plot(x, values, linestyle=["-", "--", "-.", ":"][position % 4], label=shorten(name))
+    axes.set(xlabel=xlabel, ylabel=ylabel, **{f"{axis}scale": "log" for axis in log})
+    if len(series) > 1:
+        axes.legend()
+    return Figure(figure, caption, f"Lines of {ylabel} against {xlabel}.")
+
+
 def shade(axes: Axes, matrix: ArrayLike, rows: Sequence[str], columns: Sequence[str], **style: Any) -> Any:
     """A matrix as shaded cells with named rows and columns. Returns what a colour bar needs."""
     cells = axes.pcolormesh(np.ma.masked_invalid(np.asarray(matrix, float)), edgecolors="white", linewidth=0.3, **style)
     axes.set_yticks(np.arange(len(rows)) + 0.5, [shorten(name, 24) for name in rows])
-    slanted = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if sum(map(len, columns)) > 40 else {}
+    slanted: dict[str, Any] = (
+        {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if sum(map(len, columns)) > 40 else {}
+    )
     axes.set_xticks(np.arange(len(columns)) + 0.5, [shorten(name, 24) for name in columns], **slanted)
     axes.invert_yaxis()
     axes.tick_params(length=0)

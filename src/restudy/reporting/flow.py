@@ -21,11 +21,12 @@ def run(task: Task) -> None:
     drawing.stage(f"Rows read\nn = {number(first['rows'])}")
     excluded: list[str] = []
     for step, following in zip(steps, [*steps[1:], None], strict=False):
-        if step["is_exclusion"]:
+        is_exclusion = step["kind"] == "exclusion"
+        if is_exclusion:
             count = f"< {below}" if step["excluded"] is None else f"= {number(step['excluded'])}"
             excluded.append(f"{step['step']} (n {count})")
-        if not step["is_exclusion"] or following is None or not following["is_exclusion"]:
-            title = step["step"] if not step["is_exclusion"] else "Rows that remain"
+        if not is_exclusion or following is None or following["kind"] != "exclusion":
+            title = step["step"] if not is_exclusion else "Rows that remain"
             drawing.stage(
                 f"{title}\nn = {number(step['rows'])}", "\n".join(["Excluded", *excluded]) if excluded else ""
             )
@@ -73,7 +74,8 @@ class _Drawing:
         ]
         height = len(lines) * _LINE + 9
         self._shapes.append(
-            f'<rect x="{left}" y="{top}" width="{width}" height="{height}" rx="3" fill="{fill}" stroke="#555" stroke-width="0.6"/>'
+            f'<rect x="{left}" y="{top}" width="{width}" height="{height}" rx="3" fill="{fill}" stroke="#555" '
+            'stroke-width="0.6"/>'
         )
         for row, (line, bold) in enumerate(lines, 1):
             weight = ' font-weight="bold"' if bold else ""
@@ -91,6 +93,8 @@ class _Drawing:
     def svg(self) -> str:
         width, height = self._width, self._bottom + 2
         return (
-            f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}pt" height="{height}pt" viewBox="0 0 {width} {height}" '
-            f'font-family="DejaVu Sans, sans-serif" font-size="8.5" text-anchor="middle">\n{"\n".join(self._shapes)}\n</svg>\n'
+            f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}pt" height="{height}pt" viewBox="0 0 {width} '
+            f'{height}" '
+            'font-family="DejaVu Sans, sans-serif" font-size="8.5" '
+            f'text-anchor="middle">\n{"\n".join(self._shapes)}\n</svg>\n'
         )

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
-_NUMERIC = re.compile(r"[<>−(]?\d|[–‡∞]$|$")
+_NUMERIC = re.compile(r"[<>−(]?\d|(?:[–‡∞]|reference)$")
 _LINE_CHARACTERS = 108  # of a table's type, across a page
 _LONGEST_WORD = 18
 
@@ -52,9 +52,9 @@ def _grid(header: list[str], rows: list[list[str]], paged: bool) -> str:
             cells = [re.sub(rf"(\S{{{_LONGEST_WORD - 2}}})(?=\S{{3}})", "\\1\u200b", cell) for cell in cells]
         return f"| {' | '.join(map(escape, cells))} |"
 
-    rules = []
+    rules: list[str] = []
     for width, column in zip(_widths(header, rows), zip(header, *rows, strict=True), strict=True):
-        numeric = sum(bool(_NUMERIC.match(cell)) for cell in column[1:]) >= 0.6 * len(rows) and rules
+        numeric = rules and all(_NUMERIC.match(cell) for cell in column[1:] if cell)
         rules.append(f"{'-' * width}:" if numeric else f":{'-' * width}")
     return "\n".join([line(header), f"|{'|'.join(rules)}|", *map(line, rows)])
 
@@ -96,7 +96,7 @@ def checks(found: Sequence[dict[str, Any]]) -> str:
         for check in found
         if not check["passed"]
     ]
-    passed = " ".join(escape(check["finding"]) for check in found if check["passed"])
+    passed = " ".join(escape(check["finding"]) for check in found if check["passed"] and check["finding"])
     return "\n\n".join([*failed, *([block("note", f"**Checks passed.** {passed}")] if passed else [])])
 
 

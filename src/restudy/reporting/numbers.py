@@ -47,18 +47,24 @@ def p_is(value: float) -> str:
     return f"p\u00a0{text[0]}\u00a0{text[1:]}" if text[0] in "<>" else f"p\u00a0=\u00a0{text}"
 
 
-def percent(share: float) -> str:
-    """Never 0% or 100% for a share that is neither."""
+def percent(share: float, aligned: bool = False) -> str:
+    """Never 0% or 100% for a share that is neither. `aligned` keeps the decimal of 95.0%, for a column."""
     if math.isnan(share):
         return ABSENT
-    return "<0.1%" if 0 < share < 0.0005 else ">99.9%" if 0.9995 <= share < 1 else f"{share:.1%}".replace(".0%", "%")
+    return (
+        "<0.1%"
+        if 0 < share < 0.0005
+        else ">99.9%"
+        if 0.9995 <= share < 1
+        else f"{share:.1%}".replace(".0%", ".0%" if aligned else "%")
+    )
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{number(int(count))} {noun if count == 1 else plural or noun + 's'}"
 
 
-def with_interval(estimate: float, low: float, high: float, reference: float | None = None) -> str:
+def with_interval(estimate: float, low: float, high: float, *, reference: float | None = None) -> str:
     """An estimate and its interval, to two digits of the nearer end's distance.
 
     An end that would round onto `reference`, such as a ratio of 1, gets the digits that show its side.

@@ -11,11 +11,14 @@ FORMAT = 1
 
 
 def run(task: Task) -> None:
-    settings = task.settings
+    write_json(task.product, provenance(task.settings, task.needs))
+
+
+def provenance(settings: dict[str, Any], products: list[Path]) -> dict[str, Any]:
     sources: dict[str, Any] = {}
     results: dict[str, Any] = {}
     libraries: dict[str, str] = {}
-    for product in task.needs:
+    for product in products:
         records = Records(product.relative_to(RESULTS).as_posix())
         receipt = read_json(records.receipt)
         specification = receipt["specification"]
@@ -35,7 +38,7 @@ def run(task: Task) -> None:
         }
     record = {"format": FORMAT, "study": settings["study"], "seed": settings["config_seed"], "git": settings["git"]}
     software = {"quarto": settings["quarto"], "libraries": dict(sorted(libraries.items()))}
-    write_json(task.product, record | software | {"sources": sources, "results": results})
+    return record | software | {"sources": sources, "results": results}
 
 
 def _is_by_product(path: Path) -> bool:

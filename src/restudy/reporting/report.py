@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +23,7 @@ REPORTS = Path("reports")
 _WRITERS = {"html": "html", "pdf": "typst", "docx": "docx"}
 _FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(.*?\n)?(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
 _INCLUDE = re.compile(r"(?<!\{)\{\{<\s*include\s+[\"']?(.+?)[\"']?\s*>\}\}")
-_NO_COMMIT_TIME = 946_684_800  # 2000-01-01: the date inside a PDF or Word file when there is no commit to take it from
+NO_COMMIT_TIME = 946_684_800  # 2000-01-01: the date inside a PDF or Word file when there is no commit to take it from
 
 
 def run(task: Task) -> None:
@@ -40,14 +41,16 @@ def run(task: Task) -> None:
         )
         metadata, body, sources = expand_document(files[0], codes)
         if not sections.has_provenance and metadata.get("provenance", True):
-            body += f"\n\n{'#' if re.search(r'(?m)^# ', re.sub(r'(?s)```.*?```', '', body)) else '##'} Provenance {{.unnumbered}}\n\n{sections.provenance()}\n"
-        metadata = _settings_for(_WRITERS[kind], {"title": escape(settings["title"])} | metadata)
+            level = "#" if re.search(r"(?m)^# ", re.sub(r"(?s)```.*?```|<!--.*?-->", "", body)) else "##"
+            body += f"\n\n{level} Provenance {{.unnumbered}}\n\n{sections.provenance()}\n"
+        metadata = settings_for(_WRITERS[kind], {"title": escape(settings["title"])} | metadata)
         (staging / "report.qmd").write_text(document(metadata, body), encoding="utf-8")
         environment = {
-            "SOURCE_DATE_EPOCH": str((provenance["git"] or {}).get("time", _NO_COMMIT_TIME)),
+            "SOURCE_DATE_EPOCH": str((provenance["git"] or {}).get("time", NO_COMMIT_TIME)),
             "RESTUDY_RESULTS": json.dumps({name: str(folder.absolute()) for name, folder in folders.items()}),
         }
         quarto.render(staging, ["report.qmd", "--no-execute-daemon"], sources, environment)
+        codes.embed_interactive(staging / f"report.{kind}")
         if kind == "docx":
             finish_document(staging / "report.docx", restyle="reference-doc" not in metadata["format"]["docx"])
         shutil.move(staging / f"report.{kind}", task.product)
@@ -64,9 +67,11 @@ def document(metadata: dict[str, Any], body: str) -> str:
     return f"---\n{yaml.safe_dump(metadata, allow_unicode=True, sort_keys=False, width=10**6)}---\n\n{body}"
 
 
-def expand_document(file: Path, codes: Shortcodes) -> tuple[dict[str, Any], str, list[Path]]:
+def expand_document(
+    file: Path, codes: Shortcodes, prepare: Callable[[str], str] = str
+) -> tuple[dict[str, Any], str, list[Path]]:
     """A document's front matter and body with the shortcodes replaced, and the files that it is made of."""
-    text = _read(file)
+    text = prepare(_read(file))
     front = _FRONT_MATTER.match(text)
     try:
         metadata = yaml.safe_load(front[1] or "") or {} if front else {}
@@ -108,7 +113,7 @@ def _read(file: Path) -> str:
         raise StudyError(f"{file} is not UTF-8 text. Save it again with the encoding UTF-8.") from None
 
 
-def _settings_for(writer: str, metadata: dict[str, Any]) -> dict[str, Any]:
+def settings_for(writer: str, metadata: dict[str, Any]) -> dict[str, Any]:
     """The manuscript's own settings laid over those of reports/_style/formats.yaml, for one format."""
     defaults = yaml.safe_load(_read(REPORTS / "_style/formats.yaml"))[writer]
     formats = metadata.get("format")

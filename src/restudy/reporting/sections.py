@@ -43,7 +43,10 @@ class Sections:
         total, failed = sum(len(result.checks) for result in results.values()), self._failed_checks()
         if failed:
             items = "\n".join(f"- {escape(check['finding'])}" for check in failed)
-            verdict = f"**{len(failed)} of {counted(total, 'check')} failed.** Each has its remedy beside the result.\n\n{items}"
+            verdict = (
+                f"**{len(failed)} of {counted(total, 'check')} failed.** Each has its remedy beside the "
+                f"result.\n\n{items}"
+            )
             verdict = markdown.block("failed", verdict)
         else:
             verdict = f"All {total} checks passed." if total > 1 else ""
@@ -58,7 +61,10 @@ class Sections:
         paragraphs = [result.methods or self._function_sentence(name) for name, result in self._codes.results.items()]
         libraries = self._provenance["libraries"]
         used = [f"{name} {libraries[name]}" for name in _CITED_LIBRARIES if name in libraries]
-        software = f"The analyses ran in Python {libraries['python']} with {listing(used)}, from seed {self._provenance['seed']}."
+        software = (
+            f"The analyses ran in Python {libraries['python']} with {listing(used)}, "
+            f"from seed {self._provenance['seed']}."
+        )
         return "\n\n".join(escape(text) for text in dict.fromkeys([*paragraphs, software if libraries else ""]) if text)
 
     def _function_sentence(self, name: str) -> str:
@@ -109,7 +115,7 @@ class Sections:
                 name.partition("/")[2],
                 _settings_in_words(result["settings"]),
                 str(result["seed"] or ""),
-                result["code_hash"][:12],
+                result["code_hash"][:10],
             ]
             for name, result in record["results"].items()
         ]

@@ -1,5 +1,6 @@
 """Replace a manuscript's shortcodes by stored results."""
 
+import html
 import inspect
 import re
 import shlex
@@ -43,6 +44,7 @@ class Shortcodes:
         self.results = {name: Stored(path) for name, path in results.items()}
         self.paged = paged
         self._staging, self._folder = staging, folder
+        self._interactive: list[Path] = []
         self._anchors: set[str] = set()
         self.inline: dict[str, Callable[..., str]] = {"value": self.value}
         self.blocks: dict[str, Callable[..., str]] = {
@@ -61,8 +63,7 @@ class Shortcodes:
             if (
                 name is None
                 or name in _QUARTO_OWN
-                or (self._staging / "_extensions").is_dir()
-                and not self._knows(name)
+                or ((self._staging / "_extensions").is_dir() and not self._knows(name))
             ):
                 return found[0]
             try:
@@ -140,16 +141,26 @@ class Shortcodes:
 
     def figure(self, key: str, caption: str = "") -> str:
         name, key, figure = self._part("figure", key)
+        result = self.results[name]
         shown = self.picture(
-            self.results[name].folder / f"{key}.svg",
-            f"{name}-{key}",
-            figure | {"caption": caption or figure["caption"]},
+            result.folder / f"{key}.svg", f"{name}-{key}", figure | {"caption": caption or figure["caption"]}
         )
-        return (
-            shown
-            if key in self.results[name].tables and self.results[name].tables[key]["shown"]
-            else self._with_checks(shown, name, key)
-        )
+        if not self.paged and (page := result.folder / f"{key}.html").is_file():
+            self._interactive.append(page)
+            shown += f"\n\n```{{=html}}\n<!--interactive {len(self._interactive)}-->\n```"
+        # A table of the same key has the checks already.
+        return shown if result.tables.get(key, {}).get("shown") else self._with_checks(shown, name, key)
+
+    def embed_interactive(self, rendered: Path) -> None:
+        """Put the interactive figures into the rendered page. They are too large to pass through Pandoc."""
+        for position, page in enumerate(self._interactive, 1):
+            content = html.escape(page.read_text(encoding="utf-8"))
+            frame = (
+                f'<iframe sandbox="allow-scripts" title="The figure above, interactive" srcdoc="{content}"></iframe>'
+            )
+            rendered.write_bytes(
+                rendered.read_bytes().replace(f"<!--interactive {position}-->".encode(), frame.encode())
+            )
 
     def picture(self, file: Path, name: str, about: dict[str, Any]) -> str:
         path = f"{self._folder}/{name}.svg"

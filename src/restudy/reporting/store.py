@@ -13,7 +13,7 @@ from restudy.columns import as_text, label
 from restudy.errors import StudyError
 from restudy.files import write_json
 from restudy.reporting.masking import MASK, mask_note, masked_rows
-from restudy.reporting.numbers import number, p_value
+from restudy.reporting.numbers import number, p_value, percent
 from restudy.reporting.stored import FORMAT, guard
 from restudy.result import Figure, Result, Table
 
@@ -35,6 +35,8 @@ def store(result: Result, folder: Path, data: pd.DataFrame | None, mask_below: i
         figure = figure if isinstance(figure, Figure) else Figure(figure, row_level=_draws_units(figure))
         if not (figure.row_level and mask_below):
             caption = figure.caption or _words(key)
+            if figure.html:
+                (folder / f"{key}.html").write_text(figure.html, encoding="utf-8")
             width = save_svg(figure.figure, folder / f"{key}.svg")
             figures[key] = {
                 "caption": caption,
@@ -144,6 +146,8 @@ def _rounded(frame: pd.DataFrame, data: pd.DataFrame | None) -> pd.DataFrame:
         if pd.isna(value) is True:
             return ""
         value = value.item() if isinstance(value, np.generic) else value
+        if name == "share" and isinstance(value, float):
+            return percent(value, aligned=True)
         return (
             p_value(value)
             if name.endswith("p_value")
@@ -170,7 +174,7 @@ def _mask(frame: pd.DataFrame, display: pd.DataFrame, table: Table, below: int) 
     frame, hidden = frame.copy(), False
     for name in (name for name in table.counts if name in frame.columns and frame[name].dtype.kind in "iuf"):
         rows = masked_rows(frame[name].to_numpy(float, na_value=0), below, of_a_total=name in ("n", "count"))
-        hidden |= rows.any()
+        hidden |= bool(rows.any())
         for column in [name, *statistics]:
             frame[column] = frame[column].convert_dtypes().mask(rows)
             display.iloc[np.flatnonzero(rows[: len(display)]), frame.columns.get_loc(column)] = MASK

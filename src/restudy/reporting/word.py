@@ -58,7 +58,8 @@ def _unwrap_floats(document: Any) -> None:
 
 def _restyle(element: Any, names: dict[str, str]) -> None:
     for paragraph in element.iter(f"{_W}p"):
-        for surplus in paragraph.findall(f"{_W}pPr")[:-1]:  # Quarto writes two, which is not valid
-            paragraph.remove(surplus)
+        # Quarto writes a caption's properties twice and centres over a cell's own alignment, neither of them valid.
+        for surplus in [*paragraph.findall(f"{_W}pPr")[:-1], *paragraph.findall(f"{_W}pPr/{_W}jc")[1:]]:
+            surplus.getparent().remove(surplus)
     for style in element.iter(f"{_W}pStyle"):
         style.set(f"{_W}val", names.get(style.get(f"{_W}val"), style.get(f"{_W}val")))

@@ -146,7 +146,9 @@ class Study:
         if name in RESERVED or name.casefold() in map(str.casefold, self.analyses):
             raise StudyError(f"The name '{name}' is taken. Every analysis of a study needs a name of its own.")
         method = find_method(self.source, entry.get("method", name))
-        options = {key: entry[key] for key in sorted(entry.keys() - {"method", "table", "title", *DESIGN_KEYS})}
+        options = {
+            key: entry[key] for key in sorted(entry.keys() - {"method", "table", "title", "mask_below", *DESIGN_KEYS})
+        }
         method.check_options(options)
         table = entry.get("table", MAIN)
         takes_data = "data" in method.parameters
@@ -155,6 +157,11 @@ class Study:
             raise StudyError(unknown("table", table, self.tables.keys() - {MAIN}) if table else lacking, ("table",))
         declared = {key: entry.get(key, self.tables.get(table, {}).get(key)) for key in DESIGN_KEYS}
         ignored = [key for key in ("group", "weights") if takes_data and declared[key] and key not in method.parameters]
+        if method.module.startswith("restudy.analyses.eda.") and "group" in ignored:
+            ignored.remove("group")  # a description has no split or standard error for a group to change
+        mask_below = entry.get("mask_below", self.settings.get("mask_below")) or 0
+        if mask_below and takes_data and method.built_in and "mask_below" not in method.parameters:
+            ignored.append("mask_below")
         _check_design(method, entry, declared, ignored)
         asked = [key for key in DESIGN_KEYS if key in method.parameters]
         # The default predictors are all columns but those with another role, so they depend on every design key.
@@ -172,7 +179,7 @@ class Study:
                     if value is not None and (key in asked or (default_predictors and key != "positive"))
                 },
                 "ignored": ignored,
-                "mask_below": self.settings.get("mask_below", 0),
+                "mask_below": mask_below,
                 "by_default": stage not in self.settings,
             },
             origin=self.origin((stage, name), _keys_of(table)),
@@ -207,10 +214,11 @@ def _check_design(method: Method, entry: dict[str, Any], declared: dict[str, Any
             and declared[key] is None
             and key not in ("predictors", "positive")
         ):
-            if "None" not in (parameter["type"] or "None") or key == "outcome":
+            needed = key == "outcome" or "None" not in (parameter["type"] or "None")
+            if needed:
                 raise StudyError(f"{method.name} needs '{key}'. Add it to the study or to this entry.")
     if ignored and method.built_in:
         raise StudyError(
-            f"{method.name} cannot honour the study's {listing(ignored)}, and ignoring that would give wrong results. "
+            f"{method.name} cannot honour the study's {listing(ignored)}, and ignoring that would be wrong. "
             f"Leave the analysis out, or add `{ignored[0]}: null` to its entry to run it regardless."
         )

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from restudy.errors import StudyError, listing, unknown
 from restudy.files import files_in
@@ -13,7 +13,9 @@ from restudy.study.source import Source
 
 DESIGN_KEYS = ("outcome", "positive", "predictors", "id", "group", "weights", "order_by")
 FILLED_IN = ("data", "rng", "mask_below", *DESIGN_KEYS)
-_ANALYSIS = re.compile(rb"^def ([a-z]\w*)\((?:(?!^def ).)*?\) -> Result:", re.MULTILINE | re.DOTALL)
+_ANALYSIS = re.compile(
+    rb"^def ([a-z]\w*)\((?:(?!^def ).)*?\) -> Result:\s*(?:r?\"\"\"(.*?)\"\"\")?", re.MULTILINE | re.DOTALL
+)
 
 
 @dataclass(frozen=True)
@@ -50,14 +52,23 @@ class Method:
             raise StudyError(f"{self.name} needs the option {listing(map(repr, lacking))}.")
 
 
+class Found(NamedTuple):
+    path: Path
+    doc: str
+
+
 @cache
-def analyses_in(folder: Path) -> dict[str, Path]:
-    """The public functions below `folder` that are declared to return a Result."""
+def analyses_in(folder: Path) -> dict[str, Found]:
+    """The public functions below `folder` that are declared to return a Result, found without parsing every file."""
     modules = [path for path in files_in(folder) if path.suffix == ".py"]
-    return {name.decode(): path for path in modules for name in _ANALYSIS.findall(path.read_bytes())}
+    return {
+        name.decode(): Found(path, doc.decode())
+        for path in modules
+        for name, doc in _ANALYSIS.findall(path.read_bytes())
+    }
 
 
-def built_ins(source: Source) -> dict[str, Path]:
+def built_ins(source: Source) -> dict[str, Found]:
     return analyses_in(source.root / "restudy" / "analyses")
 
 
@@ -67,7 +78,7 @@ def find_method(source: Source, name: str) -> Method:
     if name not in built_ins(source):
         message = unknown("method", name, built_ins(source))
         raise StudyError(f"{message} A function of your own is named by its dotted path, such as mylab.effects.{name}.")
-    return find_function(source, f"{source.module(built_ins(source)[name])}.{name}")
+    return find_function(source, f"{source.module(built_ins(source)[name].path)}.{name}")
 
 
 def find_function(source: Source, dotted: str, seen: tuple[str, ...] = ()) -> Method:

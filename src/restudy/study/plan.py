@@ -1,10 +1,11 @@
 """Every job of a run, with its specification and the reason why it must run, if it must."""
 
+import importlib
 from collections.abc import Collection
 from functools import cache, cached_property
 from typing import Any
 
-from restudy.errors import listing
+from restudy.errors import StudyError, listing
 from restudy.files import checksum, read_state
 from restudy.study.job import Job
 from restudy.study.jobs import Study
@@ -34,7 +35,7 @@ class Plan:
     Jobs of the stages in `forced` count as out of date.
     """
 
-    def __init__(self, config: dict[str, Any], forced: Collection[str] = ()) -> None:
+    def __init__(self, config: dict[str, Any], forced: Collection[str] = (), handbook: bool = False) -> None:
         self.config, self.forced = config, forced
         self.source = Source()
         self.studies: dict[str, Study] = {}
@@ -45,8 +46,17 @@ class Plan:
             variants, sensitivity = variant_jobs(study)
             jobs = [*study.jobs, *variants, *filter(None, [sensitivity]), *report_jobs(study, variants, sensitivity)]
             self.jobs |= {job.id: job for job in jobs}
+        if handbook:
+            self._add_handbook()
         self._checksum = cache(checksum)
         self._environment = cache(self._code_and_libraries)
+
+    def _add_handbook(self) -> None:
+        if self.source.path("handbook") is None:
+            raise StudyError("This project has no handbook.")
+        chapters, jobs = importlib.import_module("handbook.site.jobs").handbook_jobs(self.config, self.source)
+        self.studies |= {chapter.name: chapter for chapter in chapters}
+        self.jobs |= {job.id: job for job in jobs}
 
     def _code_and_libraries(self, *modules: str) -> dict[str, Any]:
         code, outside = self.source.closure(modules)

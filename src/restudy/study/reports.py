@@ -36,17 +36,7 @@ def report_jobs(study: Study, variants: list[Job], sensitivity: Job | None) -> l
         task = f"restudy.reporting.{task}"
         return Job(f"{study.name}/{name}", "report", task, settings, study.origin(()), needs, modules or [])
 
-    record = {
-        "study": study.name,
-        "config_seed": study.seed,
-        "git": git_state(),
-        "quarto": quarto_version(),
-        "credits": {
-            study.acquired[name].id: {key: source_of(table).get(key) for key in ("credit", "licence", "share")}
-            for name, table in study.tables.items()
-        },
-    }
-    provenance = job("provenance.json", "provenance", record, [*study.jobs, *variants, *filter(None, [sensitivity])])
+    provenance = provenance_job(study, [*variants, *filter(None, [sensitivity])])
     extras = [provenance, job("report/tables.xlsx", "workbook", {"results": index}, list(results.values()))]
     if main := study.cleaned.get(MAIN):
         users = {name: titles.get(name, name) for name, analysis in study.analyses.items() if main in analysis.needs}
@@ -67,6 +57,24 @@ def report_jobs(study: Study, variants: list[Job], sensitivity: Job | None) -> l
         job(f"report/report.{name}", "report", settings | {"format": name}, needs, _cell_imports(files))
         for name in dict.fromkeys(study.settings.get("formats", ["html"]))
     ]
+
+
+def provenance_job(study: Study, more: list[Job]) -> Job:
+    credits = {
+        study.acquired[name].id: {key: source_of(table).get(key) for key in ("credit", "licence", "share")}
+        for name, table in study.tables.items()
+    }
+    record = {
+        "study": study.name,
+        "config_seed": study.seed,
+        "git": git_state(),
+        "quarto": quarto_version(),
+        "credits": credits,
+    }
+    needs = [*study.jobs, *more]
+    return Job(
+        f"{study.name}/provenance.json", "report", "restudy.reporting.provenance", record, study.origin(()), needs
+    )
 
 
 @cache

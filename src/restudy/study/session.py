@@ -33,6 +33,11 @@ def hold_folder() -> IO[str]:
     return lock
 
 
+def seed_record(study: str) -> Path:
+    """Holds the seed that a study was last run with, which the command line may have set, and the config's."""
+    return STATE / "seeds" / f"{study}.json"
+
+
 def job_command() -> str:
     """The start of every job's command. It fixes whatever in the environment could change a result."""
     paths = ["src", *filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))]
@@ -69,12 +74,20 @@ class Session:
             os._exit(1)  # Snakemake would wrap any exception in a traceback
 
     def _prepare(self) -> dict[str, Job]:
-        config = read_config(self._overrides)
+        config, configured_seed = read_config(self._overrides), read_config({"studies": []})["seed"]
         self._lock = hold_folder()
-        plan = Plan(config, forced=_forced_stages(self._workflow.dag_settings))
+        settings = self._workflow.dag_settings
+        for_handbook = [str(target).removeprefix("results/").startswith("handbook") for target in settings.targets]
+        if for_handbook and all(for_handbook):
+            config["studies"] = []
+        plan = Plan(config, forced=_forced_stages(settings), handbook=any(for_handbook))
         self._reasons = plan.outdated
         if self._workflow.executor_plugin is not None and not self._workflow.dryrun:
             _clear_outdated(plan)
+            for study in plan.studies:
+                write_json(seed_record(study), {"used": config["seed"], "configured": configured_seed})
+            if not plan.studies:
+                print("The config lists no study. Draft one with: restudy add FILE --outcome COLUMN", file=sys.stderr)
             os.environ["RESTUDY_REFRESH"] = "yes" if config.get("refresh") else ""
             logging.getLogger("snakemake.logging").addFilter(_is_worth_showing)
             atexit.register(self._finish)  # Snakemake's own hooks do not fire when there is nothing to be done
@@ -85,16 +98,16 @@ class Session:
 
     def targets(self, stage: str) -> Callable[[Any], list[str]]:
         """The outputs of a stage. Every stage after clean needs the clean tables, even if it has no analysis."""
-        wanted = {*STAGES[: min(STAGES.index(stage), 2)], stage}
+        wanted = {*STAGES[: min(STAGES.index(stage), 2)], stage} if stage in STAGES else {stage}
         return lambda wildcards: [str(job.target) for job in self._jobs.values() if job.stage in wanted]
 
-    def inputs(self, pattern: str) -> Callable[[Any], list[str]]:
-        """The specification of the job whose id fits `pattern`, then the outputs that it needs."""
+    def inputs(self, pattern: str) -> Callable[[Any], dict[str, Any]]:
+        """The specification of the job whose id fits `pattern`, and the outputs that it needs."""
 
-        def inputs(wildcards: Any) -> list[str]:
+        def inputs(wildcards: Any) -> dict[str, Any]:
             records = Records(pattern.format(**wildcards))
             needs = self._jobs[records.id].needs if records.id in self._jobs else []
-            return [str(records.specification), *(str(need.target) for need in needs)]
+            return {"specification": str(records.specification), "needs": [str(need.target) for need in needs]}
 
         return inputs
 
@@ -114,7 +127,9 @@ class Session:
     def _finish(self) -> None:
         jobs = self._jobs.values()
         failures = [job.records.failure.read_text(encoding="utf-8") for job in jobs if job.records.failure.is_file()]
-        reports = [job.target for job in jobs if job.target.stem == "report" and job.target.is_file()]
+        reports = [
+            job.target for job in jobs if job.target.stem in ("report", "index", "handbook") and job.target.is_file()
+        ]
         if failures:
             print(*(f"\nError: {failure}\n" for failure in dict.fromkeys(failures)), sep="", file=sys.stderr)
         elif reports:
@@ -173,4 +188,5 @@ def _is_worth_showing(record: logging.LogRecord) -> bool:
     event, message = str(getattr(record, "event", "")).lower(), str(record.msg)
     if event.endswith("job_error") or "CalledProcessError" in message:
         return not (STATE / "failures").is_dir()
-    return not (event.endswith(("job_finished", "job_started")) or message.startswith("Select jobs"))
+    is_target = event.endswith("job_info") and not getattr(record, "output", None)
+    return not (is_target or event.endswith(("job_finished", "job_started")) or message.startswith("Select jobs"))

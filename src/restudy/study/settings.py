@@ -131,6 +131,8 @@ def read_config(overrides: dict[str, Any] | None = None) -> dict[str, Any]:
         config |= overrides or {}
         studies = config.get("studies") or []
         config["studies"] = list(dict.fromkeys(map(str, studies if isinstance(studies, list) else [studies])))
+        if isinstance(config.get("chapters"), str):
+            config["chapters"] = [config["chapters"]]
     validate(config, "config", CONFIG)
     return config
 

@@ -99,7 +99,7 @@ def _describe(tree: ast.Module, package: str) -> dict[str, Any]:
         if isinstance(node, ast.ImportFrom)
         for alias in node.names
     }
-    imports = set()
+    imports: set[str] = set()
     for node in ast.walk(tree):
         imports.update(_imported(node, package))
         documented = isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef)

@@ -79,7 +79,7 @@ def _explain(error: Exception, records: Records, origin: dict[str, Any]) -> str:
     candidates = [(*scope, *where[:depth]) for depth in range(len(where), -1, -1) for scope in scopes]
     at = place(Path(origin["file"]), *candidates)
     if isinstance(error, StudyError):
-        return str(error) if records.id.rpartition("/")[2].startswith("report.") else f"{at}: {error}"
+        return str(error) if records.product.suffix in (".html", ".pdf", ".docx") else f"{at}: {error}"
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
         return "The disk is full. Free some space and run again: finished results are kept."
     if isinstance(error, ModuleNotFoundError):

@@ -20,28 +20,32 @@ _ROLES = ("outcome", "id", "group", "weights", "order_by")
 def run(task: Task) -> None:
     settings = task.settings
     seed_global_generators(task.seed or 0)
-    function = import_function(settings["function"])
-    parameters = inspect.signature(function).parameters
     data = pd.read_parquet(task.needs[0] / "data.parquet") if task.needs else None
-    available = {"data": data, "rng": np.random.default_rng(task.seed), "mask_below": settings["mask_below"]}
-    available |= _design(data, settings["design"], parameters)
-    arguments = {name: value for name, value in available.items() if name in parameters}
-    if data is not None:
-        arguments["data"] = data.copy(deep=False)
     try:
-        result = function(**arguments, **checked_options(function, settings["options"]))
+        result = call(settings, None if data is None else data.copy(deep=False), task.seed)
     except TooLittleData as error:
         if not settings["by_default"]:
             raise
         remedy = "Collect more rows, or set this stage to {} in the study file."
         result = Result(checks=[Check("enough_data", False, f"This analysis did not run. {error}", remedy)])
-    if not isinstance(result, Result):
-        raise StudyError(f"{settings['function']} returned a {type(result).__name__}. It must return a restudy.Result.")
     if ignored := settings["ignored"]:
-        finding = f"The study declares {listing(ignored)}, which {function.__name__} does not take."
+        finding = f"The study declares {listing(ignored)}, which {settings['function']} does not take."
         remedy = f"Give it a parameter named {ignored[0]}, or add '{ignored[0]}: null' to its entry if it needs none."
         result = replace(result, checks=[*result.checks, Check("design_honoured", False, finding, remedy)])
     store(result, task.product, data, settings["mask_below"])
+
+
+def call(settings: dict[str, Any], data: pd.DataFrame | None, seed: int | None) -> Result:
+    """Call a job's function with those of the study's values that it asks for."""
+    function = import_function(settings["function"])
+    parameters = inspect.signature(function).parameters
+    available = {"data": data, "rng": np.random.default_rng(seed), "mask_below": settings["mask_below"]}
+    available |= _design(data, settings["design"], parameters)
+    arguments = {name: value for name, value in available.items() if name in parameters}
+    result = function(**arguments, **checked_options(function, settings["options"]))
+    if not isinstance(result, Result):
+        raise StudyError(f"{settings['function']} returned a {type(result).__name__}. It must return a restudy.Result.")
+    return result
 
 
 def _design(data: pd.DataFrame | None, declared: dict[str, Any], parameters: Any) -> dict[str, Any]:

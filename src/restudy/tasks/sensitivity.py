@@ -18,7 +18,8 @@ _MOST_PANELS = 12
 
 
 def run(task: Task) -> None:
-    labelled = zip(task.settings["results"], map(Stored, task.needs), strict=True)
+    results = list(map(Stored, task.needs))
+    labelled = list(zip(task.settings["results"], results, strict=True))
     rows = [
         (analysis, variant, result.values.get("n"), *row)
         for (analysis, variant), result in labelled
@@ -30,22 +31,36 @@ def run(task: Task) -> None:
     compared = frame[frame.duplicated(["analysis", "term"], keep=False)]
     groups = list(compared.groupby(["analysis", "term"], sort=False))
     several = frame.analysis.nunique() > 1
-    titles = [f"{analysis}: {term}" if several else term for (analysis, term), _ in groups]
+    labels = {
+        row["term"]: row["label"]
+        for result in results
+        if "effects" in result.tables
+        for row in result.records("effects")
+        if {"term", "label"} <= row.keys()
+    }
+    titles = [f"{analysis}: " * several + labels.get(term, term) for (analysis, term), _ in groups]
     lines = []
     for title, (_, group) in zip(titles, groups, strict=True):
         lines.append([title, "", ""])
         lines += [
-            [f"\u2003{row.variant}", number(row.n), with_interval(row.estimate, row.conf_low, row.conf_high, 0)]
+            [
+                f"\u2003{row.variant}",
+                number(row.n),
+                with_interval(row.estimate, row.conf_low, row.conf_high, reference=0),
+            ]
             for row in group.itertuples()
         ]
-    caption = "Each estimate in the main analysis and in the study's variants. Coefficients are on the link scale, for one unit."
+    caption = (
+        "Each estimate in the main analysis and in the study's variants. Coefficients are on the link scale, "
+        "for one unit."
+    )
     display = pd.DataFrame(lines, columns=["Term and variant", "n", "Estimate (CI)"])
     signed = [group.estimate.dropna() for _, group in groups]
     flips = sum(estimates.min() < 0 < estimates.max() for estimates in signed)
     variants = frame.variant.nunique() - 1
     failed = [
         f"{variant} ({check['id'].replace('_', ' ')})"
-        for (analysis, variant), result in zip(task.settings["results"], map(Stored, task.needs), strict=True)
+        for (analysis, variant), result in labelled
         for check in result.checks
         if not check["passed"]
     ]
@@ -62,7 +77,10 @@ def run(task: Task) -> None:
             )
         },
         figures={"estimates": _figure(titles, [group for _, group in groups], caption)} if groups else {},
-        summary=f"Across the main analysis and {variants} variant{'s' * (variants > 1)}, {flips or 'none'} of {len(groups)} estimates changed sign.",
+        summary=(
+            f"Across the main analysis and {variants} variant{'s' * (variants > 1)}, "
+            f"{flips or 'none'} of {len(groups)} estimates changed sign."
+        ),
         methods=f"We repeated the analysis under these variants: {'; '.join(frame.variant.unique()[1:])}.",
     )
     store(result, task.product, None)

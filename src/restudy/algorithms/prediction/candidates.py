@@ -100,8 +100,7 @@ class Linear(Candidate):
         return linear_model.LogisticRegression(solver=solver, warm_start=True, max_iter=200)
 
     def _refit(self, model: Any, x: np.ndarray, y: np.ndarray, setting: Setting) -> Predictor:
-        strength = {"C": 1 / setting["penalty"]} if self.problem.classes else {"alpha": setting["penalty"]}
-        return self._predictor(model.set_params(**strength).fit(x, y), y)
+        return self._predictor(model.set_params(alpha=setting["penalty"]).fit(x, y), y)
 
     def train(self, x: np.ndarray, y: np.ndarray, setting: Setting) -> Predictor:
         return self._refit(self._model(x), x, y, setting)

@@ -49,4 +49,4 @@ def _independent_columns(unit_columns: np.ndarray) -> np.ndarray:
             column = column - found[:position].T @ (found[:position] @ column)
         if (length := np.linalg.norm(column)) > _REDUNDANT_BELOW:
             found[position] = column / length
-    return found.any(axis=1)
+    return np.linalg.norm(found, axis=1).astype(bool)

@@ -1,4 +1,4 @@
-"""Logistic regression for an outcome of several levels, coded from 0: multinomial, or ordered with proportional odds."""
+"""Logistic regression for an outcome of several levels, coded from 0: multinomial or proportional-odds."""
 
 from abc import abstractmethod
 from collections.abc import Callable

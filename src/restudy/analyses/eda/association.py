@@ -8,7 +8,10 @@ import pandas as pd
 from restudy.analyses.eda.table_one import pooled
 from restudy.columns import kind
 
-MEASURES = "Spearman's correlation for two numbers, the correlation ratio of ranks for a number and a category, and Cramér's V for two categories"
+MEASURES = (
+    "Spearman's correlation for two numbers, the correlation ratio of ranks for a number and a category, "
+    "and Cramér's V for two categories"
+)
 
 
 class Associations:

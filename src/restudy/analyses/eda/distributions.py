@@ -53,7 +53,8 @@ def _edges(values: np.ndarray) -> np.ndarray:
 def distribution_figure(data: pd.DataFrame, tallies: dict[str, pd.DataFrame], caption: str) -> Figure:
     """The panels are drawn on one set of axes, which is several times quicker than one set each."""
     rows = math.ceil(len(tallies) / _COLUMNS)
-    figure = matplotlib.figure.Figure((figures.WIDTH, rows * _ROW_HEIGHT), layout="none")
+    figure = matplotlib.figure.Figure((figures.WIDTH, rows * _ROW_HEIGHT))
+    figure.set_layout_engine("none")
     axes = figure.add_axes((0, 0, 1, 1), xlim=(0, _COLUMNS), ylim=(rows, 0))
     axes.set_axis_off()
     for position, (name, bars) in enumerate(tallies.items()):
@@ -70,7 +71,7 @@ def _levels(axes: Any, bars: pd.DataFrame, left: float, top: float) -> None:
         axes.fill(
             [left, left + length, left + length, left],
             middle + 0.44 * step * np.array([-1, -1, 1, 1]),
-            color="#A9CFE8",
+            color=figures.LIGHT,
             linewidth=0,
         )
         axes.text(left + 0.01, middle, figures.shorten(level, 19), fontsize=6.5, va="center_baseline")

@@ -81,7 +81,10 @@ def overview(
     gaps = (
         f"Fewer than {mask_below} rows lack a value."
         if hide
-        else f"{counted(incomplete, 'row')} ({percent(incomplete / len(data))}) {'lacks' if incomplete == 1 else 'lack'} at least one value."
+        else (
+            f"{counted(incomplete, 'row')} ({percent(incomplete / len(data))}) "
+            f"{'lacks' if incomplete == 1 else 'lack'} at least one value."
+        )
     )
     return Result(
         values={"n": len(data), "columns": listed.shape[1], "incomplete_rows": None if hide else incomplete, **groups},
@@ -99,7 +102,8 @@ def overview(
             strongest,
         ),
         methods=sentences(
-            "We describe numbers by their median and quartiles and categories by counts and shares, and compare groups by standardized differences.",
+            "We describe numbers by their median and quartiles and categories by counts and shares, "
+            "and compare groups by standardized differences.",
             f"Medians, quartiles and shares are weighted by {label(data, weights)}." if weights else "",
         ),
     )
@@ -212,7 +216,7 @@ def _patterns(missing: pd.DataFrame, data: pd.DataFrame) -> Table:
         records.append((counted(len(rest), "other pattern"), counts[rest].sum()))
     frame = pd.DataFrame(records, columns=["missing", "n"])
     return Table(
-        frame.assign(percent=(100 * frame.n / len(missing)).astype(float)),
+        frame.assign(share=frame.n / len(missing)),
         "The patterns of missing values.",
         row_level=False,
     )
@@ -224,7 +228,7 @@ def _associations(
     sampled = len(data) > _MOST_ROWS_FOR_ASSOCIATIONS
     measure = Associations(data.sample(_MOST_ROWS_FOR_ASSOCIATIONS, random_state=rng) if sampled else data)
     names, sentence, chosen = list(data.columns), "", "first"
-    if outcome in names:
+    if outcome and outcome in names:
         links = pd.Series({name: measure.between(outcome, name) for name in names if name != outcome}).dropna()
         links = links.sort_values(key=abs, ascending=False, kind="stable")
         names, chosen = [outcome, *links.index], "most closely associated with the outcome"
@@ -252,7 +256,8 @@ def _associations(
     )
     figure.colorbar(cells, label="Association", shrink=0.6, ticks=[-1, -0.5, 0, 0.5, 1])
     caption = sentences(
-        f"{'Unweighted associations' if weighted else 'Associations'} between columns: {MEASURES}. Only the first has a sign.",
+        f"{'Unweighted associations' if weighted else 'Associations'} between columns: {MEASURES}. "
+        "Only the first has a sign.",
         f"Of {data.shape[1]} columns, the {len(words)} {chosen} are drawn." if len(words) < data.shape[1] else "",
         f"From a random {number(_MOST_ROWS_FOR_ASSOCIATIONS)} rows." if sampled else "",
     )

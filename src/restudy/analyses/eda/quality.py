@@ -38,7 +38,7 @@ def missing_codes(data: pd.DataFrame) -> Check:
         f"{as_text(code)} in {name}"
         for name, column in data.items()
         if kind(column) == "number"
-        for code in _likely_codes(column)
+        for code in likely_codes(column)
     ]
     finding = (
         f"These look like codes for missing values: {listing(found)}."
@@ -50,7 +50,7 @@ def missing_codes(data: pd.DataFrame) -> Check:
     )
 
 
-def _likely_codes(column: pd.Series) -> list[float]:
+def likely_codes(column: pd.Series) -> list[float]:
     """Customary codes that lie far outside the other values, or are the only negative ones."""
     values = column.dropna().to_numpy(float)
     coded = np.isin(values, _CODES)

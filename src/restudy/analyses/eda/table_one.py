@@ -158,7 +158,7 @@ class TableOne:
                 if hide
                 else {"n": count, "text": number(count)}
                 if secret
-                else {"n": count, "share": share, "text": f"{number(count)} ({percent(share)})"}
+                else {"n": count, "share": share, "text": f"{number(count)} ({percent(share, aligned=True)})"}
                 for count, share, hide, secret in zip(counts[code], shares[code], hidden[code], hidden[-1], strict=True)
             ]
             yield level, _INDENT + level, cells, None

@@ -66,7 +66,7 @@ def support(sample: Sample, parameters: int) -> Check:
         equations = len(sample.levels) - 1 if sample.family == "multinomial" else 1
         counts = np.bincount(sample.y)
         events = len(sample.y) - counts.max() if sample.family == "ordinal" else counts.min()
-        return events_per_parameter(events, parameters / equations - 1, "rows of the rarer outcome")
+        return events_per_parameter(int(events), parameters / equations - 1, "rows of the rarer outcome")
     return events_per_parameter(len(sample.y), parameters - 1, "rows")
 
 
@@ -106,7 +106,7 @@ def collinearity(x: np.ndarray, design: Design) -> Check:
 
 
 def _clusters(sample: Sample, found: Estimates) -> Check:
-    groups = counted(len(np.unique(sample.clusters)), "group")  # type: ignore[call-overload]
+    groups = counted(np.max(np.asarray(sample.clusters)) + 1, "group")
     if "cluster" not in found.errors and sample.weights is None:
         finding = f"The rows form {groups}, but the standard errors that were asked for treat them as independent."
         return Check("clusters", False, finding, "Remove the option se.", about=ABOUT)
@@ -119,24 +119,28 @@ def _clusters(sample: Sample, found: Estimates) -> Check:
 
 
 def _curvature(x: np.ndarray, design: Design, fit: GeneralizedFit, clusters: np.ndarray | None) -> Iterator[Check]:
-    """A robust score test for adding each straight term's square, corrected for the number of terms."""
+    """Robust score tests for two bends in each straight term, corrected for the number of tests."""
     factors = design.formula.factors
     uses = [column for factor in factors.values() for column in factor.columns]
-    tests = {}
+    tests = []
     for term, (position, *others) in design.positions.items():
         straight = len(term) == 1 and not others and all(uses.count(name) == 1 for name in factors[term[0]].columns)
         if not straight or len(np.unique(x[:2000, position])) < 3:
             continue
-        square = fit.root_weight * (x[:, position] - x[:, position].mean()) ** 2
-        novel = square - fit.whitened @ (square @ fit.whitened)
-        scores = novel * fit.residual if clusters is None else np.bincount(clusters, novel * fit.residual)
-        if novel @ novel > 1e-12 * (square @ square) and scores.any():
-            explained = scores.sum() ** 2 / (novel @ novel) / (fit.residual @ fit.residual)
-            tests[design.labels[term[0]]] = 2 * special.ndtr(-abs(scores.sum()) / np.linalg.norm(scores)), explained
+        # Drawn in at both ends, or a few extreme rows would swamp the test.
+        trimmed = np.clip(x[:, position], *np.quantile(x[:: max(1, len(x) // 10_000), position], [0.05, 0.95]))
+        for bend in (trimmed, (trimmed - trimmed.mean()) ** 2):
+            added = fit.root_weight * bend
+            novel = added - fit.whitened @ (added @ fit.whitened)
+            scores = novel * fit.residual if clusters is None else np.bincount(clusters, novel * fit.residual)
+            if novel @ novel > 1e-12 * (added @ added) and scores.any():
+                explained = scores.sum() ** 2 / (novel @ novel) / (fit.residual @ fit.residual)
+                p = 2 * special.ndtr(-abs(scores.sum()) / np.linalg.norm(scores))
+                tests.append((design.labels[term[0]], p, explained))
     if tests:
         # In a large table any term is detectably curved, so the curve must also explain something.
-        curved = [name for name, (p, explained) in tests.items() if p * len(tests) < 0.01 and explained > 0.001]
-        smallest = min(1, len(tests) * min(p for p, _ in tests.values()))
+        curved = {name: p for name, p, explained in tests if p * len(tests) < 0.01 and explained > 0.001}
+        smallest = min(1, len(tests) * min(p for _, p, _ in tests))
         finding = (
             f"The relation with {listing(curved, most=6)} is curved (corrected {p_is(smallest)})."
             if curved

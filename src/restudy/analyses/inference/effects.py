@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from restudy.errors import listing
 from restudy.formula import Coefficient, Design
 from restudy.reporting import figures
 from restudy.reporting.numbers import ABSENT, number, p_value, percent, with_interval
@@ -57,11 +56,11 @@ class Effects:
             rows[LIMITS] = np.exp(scaled) if self.scale.ratio else scaled
         return rows
 
-    def words(self, position: int) -> str:
+    def words(self, position: int, per: bool = True) -> str:
         coefficient = self.design.coefficients[position]
         parts = [self._part(name, part) for name, part in zip(coefficient.term, coefficient.parts, strict=True)]
         step = self.steps[position]
-        return (" × ".join(parts) or "Intercept") + (f", per {number(float(step), 1)}" if step != 1 else "")
+        return (" × ".join(parts) or "Intercept") + (f", per {number(float(step), 1)}" if per and step != 1 else "")
 
     def _part(self, name: str, part: str) -> str:
         piece = f"spline piece {part}" if name in self.design.knots else part
@@ -70,7 +69,14 @@ class Effects:
     def table(self, caption: str, note: str) -> Table:
         shown = {heading: self.shown(fit) for heading, fit in self.fits.items()}
         main = list(shown.values())[-1]
-        frame = self.main[["term"]].reset_index(drop=True).assign(per=self.steps[main.position])
+        frame = self.main[["term"]].reset_index(drop=True)
+        frame = frame.assign(
+            label=[
+                f"{row.comparison}: " * bool(row.comparison) + self.words(row.position, per=False)
+                for row in main.itertuples()
+            ],
+            per=self.steps[main.position],
+        )
         for heading, rows in shown.items():
             frame[[f"{heading.lower().replace(' ', '_')}_{name}" for name in LIMITS]] = rows[LIMITS]
         interval = f"({percent(self.level)} CI)"
@@ -97,7 +103,7 @@ class Effects:
                 name = INDENT + coefficient.parts[0]
             previous = row.comparison, coefficient.term
             if coefficient.term or not self.scale.ratio or len(self.design.names) == 1:
-                cells = [with_interval(*rows.loc[index, LIMITS], self.scale.null) for rows in shown]
+                cells = [with_interval(*rows.loc[index, LIMITS], reference=self.scale.null) for rows in shown]
                 yield [indent + name, *cells, p_value(row.p_value) if coefficient.term else ABSENT]
 
     def _is_level(self, coefficient: Coefficient) -> bool:
@@ -146,25 +152,32 @@ class Effects:
             )
             where = f" ({row.comparison})" if row.comparison else ""
             phrases.append(
-                f"{with_interval(row.estimate, row.conf_low, row.conf_high, self.scale.null)} for {row.name}{against}{where}"
+                f"{with_interval(row.estimate, row.conf_low, row.conf_high, reference=self.scale.null)} for "
+                f"{row.name}{against}{where}"
             )
-        lead = f"The {percent(self.level)} interval excludes {self.scale.null:g} for {len(clear)} of {len(readable)} terms."
-        return f"{lead} The {'clearest ' * (len(clear) > 1)}{self.scale.name}{'s are' if len(phrases) > 1 else ' is'} {listing(phrases)}."
+        lead = (
+            f"The {percent(self.level)} interval excludes {self.scale.null:g} for {len(clear)} of "
+            f"{len(readable)} terms."
+        )
+        return (
+            f"{lead} The {'clearest ' * (len(clear) > 1)}{self.scale.name}{'s are' if len(phrases) > 1 else ' is'} "
+            f"{'; '.join(phrases)}."
+        )
 
 
 def readable_steps(x: np.ndarray, design: Design) -> np.ndarray:
-    """The power of ten just below each column's spread, where that is far from 1, so that no effect rounds to nothing."""
+    """The power of ten nearest below each column's spread, so that no effect rounds to nothing."""
     steps = np.ones(x.shape[1])
     for position, coefficient in enumerate(design.coefficients):
-        if not all(coefficient.parts) and (spread := x[:, position].std()) > 0 and not 0.2 <= spread < 20:
+        if not all(coefficient.parts) and (spread := x[:, position].std()) > 0 and not 0.1 <= spread < 5:
             is_indicator = np.isin(x[:, position], (0, 1)).all()
             steps[position] = 1 if is_indicator else 10.0 ** math.floor(math.log10(spread) + 0.3)
     return steps
 
 
 def term_values(coefficients: pd.DataFrame, scale: Scale) -> dict[str, float]:
-    """Each coefficient's numbers under flat keys, for a manuscript: smoke.estimate, or smoke.ratio once exponentiated."""
-    values = {}
+    """Each coefficient's numbers under flat keys, for a manuscript: smoke.estimate, or smoke.ratio."""
+    values: dict[str, float] = {}
     for row in coefficients.itertuples():
         values |= {f"{row.term}.{name}": getattr(row, name) for name in (*LIMITS, "std_error", "p_value")}
         if scale.ratio:

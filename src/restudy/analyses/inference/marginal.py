@@ -71,7 +71,7 @@ class Margins:
         return np.column_stack([mean, gradient])
 
     def intervals(self, rows: np.ndarray) -> pd.DataFrame:
-        """Delta-method intervals for rows such as `at` gives, on the fewest degrees of freedom of the terms involved."""
+        """Delta-method intervals for rows such as `at` gives, on their main terms' fewest degrees of freedom."""
         fit, covariance = self._found.fit, self._found.covariance
         gradient = rows[:, 1:]
         share = np.abs(gradient) * np.nan_to_num(covariance.std_errors())
@@ -98,7 +98,7 @@ def marginal_effects(margins: Margins, what: str, steps: dict[str, float], withh
     display = pd.DataFrame(
         {
             "Term": about.words,
-            heading: [with_interval(*row, 0) for row in shown.to_numpy()],
+            heading: [with_interval(*row, reference=0) for row in shown.to_numpy()],
             "p": found.p_value.map(p_value),
         }
     )
@@ -119,7 +119,7 @@ def _changes(margins: Margins, column: str, step: float) -> Iterator[tuple[str, 
         values = margins.rows[column].astype(float)
         nudge = 1e-7 * (values.std() or 1)  # upwards only, so that a logarithm or root stays defined
         slope = (margins.at({column: values + nudge}) - margins.at({column: values})) / nudge
-        yield column, f"{words}, per {number(float(step), 1)}", step, slope
+        yield column, words + f", per {number(float(step), 1)}" * (step != 1), step, slope
 
 
 def bending_columns(design: Design) -> list[tuple[str, ...]]:
@@ -175,7 +175,10 @@ def prediction_curves(
         )
         if others:
             axes.legend(title=figures.shorten(label(rows, others[0]), 24))
-    caption = f"Predictions of {what} with {percent(sample.level)} intervals, averaged over the other predictors. {margins.note}".strip()
+    caption = (
+        f"Predictions of {what} with {percent(sample.level)} intervals, averaged over the other predictors. "
+        f"{margins.note}"
+    ).strip()
     table = pd.concat(tables, ignore_index=True)[["predictor", "value", "curve", *LIMITS]]
     return Table(table, caption, shown=False, row_level=False), Figure(
         figure, caption, "Predicted values with bands of uncertainty."

@@ -87,9 +87,10 @@ def code_outcome(
     if kind(values) != "number":
         raise StudyError(f"The {family} family needs numbers, and '{name}' is of type {kind(values)}.", ("family",))
     y = values.to_numpy(float)
-    if family == "gamma" and y.min() <= 0 or family != "gaussian" and (y.min() < 0 or y.max() == 0):
+    if (family == "gamma" and y.min() <= 0) or (family != "gaussian" and (y.min() < 0 or y.max() == 0)):
         raise StudyError(
-            f"The {family} family needs {'positive values' if family == 'gamma' else 'counts'}, and '{name}' has {y.min():g}.",
+            f"The {family} family needs {'positive values' if family == 'gamma' else 'counts'}, "
+            f"and '{name}' has {y.min():g}.",
             ("family",),
         )
     return y, family, []
@@ -103,7 +104,8 @@ def sampling_weights(rows: pd.DataFrame, weights: str | None) -> np.ndarray | No
     values = rows[weights].to_numpy(float)
     if not (values > 0).all():
         raise StudyError(
-            f"Every weight in '{weights}' must be above 0. Filter out the {(~(values > 0)).sum():,} rows where it is not.",
+            f"Every weight in '{weights}' must be above 0. "
+            f"Filter out the {(~(values > 0)).sum():,} rows where it is not.",
             ("weights",),
         )
     return values / values.mean()

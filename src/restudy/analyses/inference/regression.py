@@ -81,7 +81,10 @@ def regression(
     errors = found.errors + (
         f", grouped by {label(data, group, unit=False)}" if group and se not in ("hc3", "classical") else ""
     )
-    caption = f"{scale.name.capitalize()}s {'for' if scale.ratio else 'in'} {target}, from {name} on {counted(len(rows), 'row')}."
+    caption = (
+        f"{scale.name.capitalize()}s {'for' if scale.ratio else 'in'} {target}, "
+        f"from {name} on {counted(len(rows), 'row')}."
+    )
     note = sentences(
         "A crude estimate has the term alone in the model; an adjusted one, all terms." if len(crude) else "",
         f"With {errors}.",
@@ -108,6 +111,7 @@ def regression(
             tables["predictions"], drawn["predictions"] = marginal.prediction_curves(rows, design, sample, found, what)
     if sample.family == "gaussian" and isinstance(found.fit, GeneralizedFit):
         drawn["residuals"] = diagnostics.residual_figure(found.fit, target)
+    words = [" × ".join(design.labels[name] for name in term) for term in model.terms if term]
     terms = [*adjusted.term, *(tables["thresholds"].frame.term if "thresholds" in tables else [])]
     return Result(
         values=_values(data, sample, found) | term_values(adjusted, scale),
@@ -119,8 +123,11 @@ def regression(
         ],
         summary=sentences(f"A {name} of {target} used {counted(len(rows), 'row')}.", effects.findings()),
         methods=(
-            f"We related {target} to {listing([' × '.join(design.labels[name] for name in term) for term in model.terms if term], most=20) or 'a constant'} by {name} "
-            f"on the {counted(len(rows), 'complete row')}, with {errors}, and give {percent(level)} confidence intervals."
+            f"We related {target} to "
+            f"{listing(words, most=20) or 'a constant'} "
+            f"by {name} "
+            f"on the {counted(len(rows), 'complete row')}, with {errors}, "
+            f"and give {percent(level)} confidence intervals."
         ),
     )
 
@@ -197,7 +204,7 @@ def _rare_columns(x: np.ndarray, below: int) -> list[int]:
     return [
         position
         for position, count in enumerate(counts)
-        if 0 < count < below or 0 < len(x) - count < below and x[:, position].max() == 1
+        if 0 < count < below or (0 < len(x) - count < below and x[:, position].max() == 1)
     ]
 
 
@@ -226,7 +233,7 @@ def _marginal_effects(rows: pd.DataFrame, effects: Effects, sample: Sample, foun
 
 def _values(data: pd.DataFrame, sample: Sample, found: Estimates) -> dict[str, Any]:
     fit = found.fit
-    values = {
+    values: dict[str, Any] = {
         "n": len(sample.y),
         "rows_left_out": len(data) - len(sample.y),
         "family": sample.family,

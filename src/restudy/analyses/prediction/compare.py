@@ -81,7 +81,7 @@ def compare(
     problem = Problem(
         np.array([kind(data[name]) == "category" for name in used]), len(levels), int(rng.integers(2**31))
     )
-    entrants = [
+    entrants: list[Candidate] = [
         family(problem)
         for name, family in CANDIDATES.items()
         if name in ("baseline", "linear", *(candidates or CANDIDATES))
@@ -253,7 +253,8 @@ def _importance(
     frame = frame.sort_values("importance", ascending=False, kind="stable")
     top = frame.head(15)
     caption = sentences(
-        f"Permutation importance for {subject}, with {percent(level)} intervals from {counted(len(assessment.importance_units), 'held-out row')}.",
+        f"Permutation importance for {subject}, with {percent(level)} intervals from "
+        f"{counted(len(assessment.importance_units), 'held-out row')}.",
         f"The first {len(top)} of {len(frame)} predictors are drawn." if len(top) < len(frame) else "",
         "It shows what the model relies on, not what causes the outcome.",
     )
@@ -266,8 +267,14 @@ def _importance(
 
 def _checks(assessment: _Assessment, skill: np.ndarray, names: list[str], level: float) -> list[Check]:
     rows, strongest = assessment.rows, int(skill.argmax())
-    alone = f"The strongest single predictor, {names[strongest]}, explains {percent(max(skill[strongest], 0))} of the outcome's variation."
-    remedy = "Make sure that it is known before the outcome and not derived from it. If it is not, take it out of the predictors."
+    alone = (
+        f"The strongest single predictor, {names[strongest]}, "
+        f"explains {percent(max(skill[strongest], 0))} of the outcome's variation."
+    )
+    remedy = (
+        "Make sure that it is known before the outcome and not derived from it. If it is not, "
+        "take it out of the predictors."
+    )
     gain = scoring.mean_loss(rows.y, assessment.predicted["baseline"]) - scoring.mean_loss(
         rows.y, assessment.predicted["chosen"]
     )
@@ -306,11 +313,15 @@ def _summary(values: dict[str, Any], chosen: Candidate, subject: str, held: str,
     score = with_interval(values["test_score"], values["test_low"], values["test_high"]).replace(
         "(", f"({percent(level)} CI "
     )
-    gain = with_interval(values["versus_linear"], values["versus_linear_low"], values["versus_linear_high"], 0)
+    gain = with_interval(
+        values["versus_linear"], values["versus_linear_low"], values["versus_linear_high"], reference=0
+    )
     scored = "the whole procedure, choice included, has" if values["nested"] else "it has"
     return sentences(
-        f"The model chosen to predict {subject} is the {chosen.title}{' model' * (chosen.name in ('splines', 'neighbours', 'boosting'))}.",
-        f"In {held} {scored} {'a' if name == 'log loss' else 'an'} {name} of {score}, against {number(values['baseline_score'])} for a constant.",
+        f"The model chosen to predict {subject} is the "
+        f"{chosen.title}{' model' * (chosen.name in ('splines', 'neighbours', 'boosting'))}.",
+        f"In {held} {scored} {'a' if name == 'log loss' else 'an'} {name} of {score}, "
+        f"against {number(values['baseline_score'])} for a constant.",
         f"Its {name} differs from the linear model's by {gain}." if values["versus_linear"] else "",
     )
 
@@ -320,13 +331,20 @@ def _methods(
 ) -> str:
     folds = len(np.unique(selection.folds))
     return sentences(
-        f"To predict {subject} from {counted(predictors, 'predictor')}, we compared these models by {folds}-fold cross-validation:",
+        f"To predict {subject} from {counted(predictors, 'predictor')}, "
+        f"we compared these models by {folds}-fold cross-validation:",
         f"{listing(tuned.candidate.title for tuned in selection.tuned.values())}.",
         "Imputation, encoding and scaling were learned within each fold, and settings were tuned on the folds alone.",
         "We chose the simplest model whose loss was within one standard error of the lowest.",
-        f"Performance was estimated by nested cross-validation, repeating the whole choice within {_OUTER_FOLDS} outer folds."
+        (
+            "Performance was estimated by nested cross-validation, "
+            f"repeating the whole choice within {_OUTER_FOLDS} outer folds."
+        )
         if nested
-        else f"It was scored once on a {'final' if order_by else 'stratified'} fifth of the rows, which had been set aside beforehand.",
+        else (
+            f"It was scored once on a {'final' if order_by else 'stratified'} fifth of the rows, "
+            "which had been set aside beforehand."
+        ),
         f"Rows of one {group} stayed on one side of every split, and intervals allow for that." if group else "",
         f"Every split trained on earlier and validated on later {order_by}." if order_by else "",
     )

@@ -47,7 +47,10 @@ def class_performance(y: np.ndarray, predicted: np.ndarray, levels: list[str], r
     if len(shown) > 1:
         ranking.legend(loc="lower right")
     subject = f"the event {levels[1]}" if len(levels) == 2 else "each level against the rest"
-    caption = f"Ranking and calibration for {subject} in {rows}. Calibration has 95% intervals, and is perfect on the dashed line."
+    caption = (
+        f"Ranking and calibration for {subject} in {rows}. Calibration has 95% intervals, "
+        "and is perfect on the dashed line."
+    )
     tables = {"confusion": _confusion(y, predicted, levels, rows, mask_below)}
     if not shown:
         return tables, {}

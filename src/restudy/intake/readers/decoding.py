@@ -28,7 +28,7 @@ def read_text(path: Path, reading: dict[str, Any], account: Account) -> str:
             ("data", "encoding"),
         ) from None
     account.log(f"Read the text as {encoding}")
-    if not declared and encoding.lower() not in _UNICODE:
+    if not declared and str(encoding).lower() not in _UNICODE:
         finding = f"The file is not Unicode, and its encoding was inferred to be {encoding}."
         account.doubts.append(("encoding_certain", finding, "Check the accented letters, and declare the encoding."))
     return text.removeprefix("\ufeff")

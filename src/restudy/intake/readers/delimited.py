@@ -162,7 +162,8 @@ def _carefully(rows: Iterator[Row], header: Header, reading: dict[str, Any], acc
         remedy = "`short_rows: missing` or " if short else ""
         account.problems.append(
             f"The row on line {line} has {'fewer' if short else 'more'} fields than the header's {named}, "
-            f"{'ending with' if short else 'such as'} '{cells[-1][:40]}'. Mend it (a value that holds the separator needs "
+            f"{'ending with' if short else 'such as'} '{cells[-1][:40]}'. "
+            "Mend it (a value that holds the separator needs "
             f"quotes), or set {remedy}`skip_lines: [{line}]` under `data`."
         )
     if len(misfits) > 10:
@@ -194,8 +195,10 @@ def _aligned(content: bytes, reading: dict[str, Any], account: Account, by_posit
         rows = [[] if line in skipped else cells for line, cells in enumerate(rows, 1)]
         if uneven := [line for line, cells in enumerate(rows, 1) if len(cells) not in (0, width)]:
             raise StudyError(
-                f"In {account.source}, line {uneven[0]} does not have {width} fields as most do. If the columns are lined "
-                "up, set `format: fixed` or their `widths` under `data`; if the line is no data, list it in `skip_lines`.",
+                f"In {account.source}, line {uneven[0]} does not have {width} fields as most do. "
+                "If the columns are lined "
+                "up, set `format: fixed` or their `widths` under `data`; if the line is no data, "
+                "list it in `skip_lines`.",
                 ("data",),
             )
         rows = [cells or [""] * width for cells in rows]

@@ -101,7 +101,7 @@ def _guess_header(head: list[Row]) -> int:
 def _look_like_values(names: list[str]) -> bool:
     """Numbers can name columns, as years or doses do, but then they rise."""
     values = [name for name in names if _VALUE.fullmatch(name) and not re.fullmatch(r"\d+ ?- ?\d+", name)]
-    if not values or all(re.fullmatch(r"(19|20)\d\d", name) for name in values) and len(values) < len(names):
+    if not values or (all(re.fullmatch(r"(19|20)\d\d", name) for name in values) and len(values) < len(names)):
         return False
     keys = [(len(name), name) for name in values]
     return (
@@ -151,7 +151,8 @@ def assemble(
             account.log(f"Dropped column {position + 1}, which has no name and no values")
         elif not name and (position > 0 or "row_name" in names):
             account.problems.append(
-                f"Column {position + 1} has no name, but {table.place(first or 0)} has the value '{column[first]}' there. "
+                f"Column {position + 1} has no name, but {table.place(first or 0)} has the value "
+                f"'{column[first]}' there. "
                 "Mend that row, or name every column with `header: [a, b]` and `skip_lines` under `data`."
             )
         elif name in table.columns:
@@ -185,8 +186,10 @@ def _suspect_footer(table: RawTable, account: Account) -> None:
             name, value = labelled[0], filled[labelled[0]]
         if labelled or is_note or (row == count - 1 and count > 3 and _sums_the_rest(columns, filled)):
             account.problems.append(
-                f"Column '{name}', {table.place(row)}: '{value}' looks like part of a total or a note, not of the data. "
-                f"Under `data`, set `footer: {count - row}` to leave out the rows from there on, or `footer: 0` to keep them."
+                f"Column '{name}', {table.place(row)}: '{value}' looks like part of a total or a note, "
+                "not of the data. "
+                f"Under `data`, set `footer: {count - row}` to leave out the rows from there on, or `footer: "
+                "0` to keep them."
             )
             return
 

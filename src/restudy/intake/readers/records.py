@@ -110,7 +110,7 @@ def _table(records: Iterable[Any], account: Account) -> RawTable:
     parts: dict[str, list[pa.Array]] = {}
     count = 0
     for batch in batched(records, 20_000):
-        cells: dict[str, list[Any]] = defaultdict(lambda size=len(batch): [None] * size)  # type: ignore[misc]
+        cells: dict[str, list[Any]] = defaultdict(([None] * len(batch)).copy)
         for position, record in enumerate(batch):
             if not isinstance(record, dict):
                 raise StudyError(f"{account.source}: record {count + position + 1} is not a JSON object.", ("data",))

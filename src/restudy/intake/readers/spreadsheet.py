@@ -18,12 +18,12 @@ def read_workbook(path: Path, reading: dict[str, Any], account: Account) -> RawT
             check_expansion(path, sum(entry.file_size for entry in archive.infolist()))
     try:
         with path.open("rb") as file:
-            book = calamine.CalamineWorkbook.from_filelike(file, load_merged_cells=False)
+            book = calamine.CalamineWorkbook.from_filelike(file)
         names = [sheet.name for sheet in book.sheets_metadata if sheet.typ == calamine.SheetTypeEnum.WorkSheet]
         if "sheet" in reading and str(reading["sheet"]) not in names:
             raise StudyError(unknown("sheet", reading["sheet"], names), ("data", "sheet"))
         wanted = [str(reading["sheet"])] if "sheet" in reading else names
-        sheets = {name: _cells(book.get_sheet_by_name(name)) for name in wanted}
+        sheets = {name: _cells(book.get_sheet_by_name(name, load_merged_cells=False)) for name in wanted}
     except calamine.CalamineError as error:
         raise StudyError(f"{account.source} cannot be read as a workbook: {error}. Save it again.", ("data",)) from None
     filled = [name for name, rows in sheets.items() if not all(map(is_blank, rows))]

@@ -1,0 +1,3 @@
+# The handbook's parts and their chapters, in order. A chapter is config/handbook/<name>.yaml and reports/handbook/<name>.qmd.
+Working with data: [practice, data, eda]
+Inference: [probability, inference, regression, generalized-models, causal, bayes]
