@@ -10,6 +10,7 @@ session = Session(workflow, overrides=config)
 
 
 wildcard_constraints:
+    scope=r"[^.].*",
     name=r"[^/]+",
 
 

@@ -119,7 +119,7 @@ def _changes(margins: Margins, column: str, step: float) -> Iterator[tuple[str, 
         values = margins.rows[column].astype(float)
         nudge = 1e-7 * (values.std() or 1)  # upwards only, so that a logarithm or root stays defined
         slope = (margins.at({column: values + nudge}) - margins.at({column: values})) / nudge
-        yield column, words + f", per {number(float(step), 1)}" * (step != 1), step, slope
+        yield column, words + f", per {number(float(step), 1)}" * bool(step != 1), step, slope
 
 
 def bending_columns(design: Design) -> list[tuple[str, ...]]:
