@@ -54,7 +54,8 @@ class Project:
         project = cls(root)
         for name in ("src/restudy", "workflow", "profiles", "reports/_style"):
             shutil.copytree(ROOT / name, project.root / name)
-        for name in ("Snakefile", "reports/_default.qmd", "environment.yml", "run", ".gitignore"):
+        for name in ("Snakefile", "reports/_default.qmd", "environment.yml", "run", ".gitignore", "data/raw/README.md"):
+            (project.root / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(ROOT / name, project.root / name)
         project.write("config/config.yaml", "seed: 1\nstudies: [trial]\n")
         project.write("data/raw/births.csv", (ROOT / "data/examples/birthwt.csv").read_text())

@@ -1,5 +1,6 @@
 """One column on its way to a type: what the study declares about it, and how to say what is wrong with it."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -13,6 +14,7 @@ from restudy.intake.numbers import LONGEST_EXACT
 from restudy.intake.raw import Account
 
 _EXAMPLES = 3
+_DATE_NAME = re.compile(r"(?i)(?<![a-z])(date|datum|fecha|dob|born|day)(?![a-z])|(?-i:Date)")
 
 
 @dataclass
@@ -65,6 +67,13 @@ class Column:
         whole = numbers == np.round(numbers)
         if self.type == "integer":
             self.refuse(~whole & ~np.isnan(numbers), numbers, "is not a whole number", "`type: number`")
+        if (
+            self.type is None
+            and _DATE_NAME.search(self.name)
+            and ((numbers > 10_000) & (numbers < 70_000) | np.isnan(numbers)).all()
+        ):
+            finding = f"The numbers in {self.name} may be dates that a spreadsheet wrote as serial numbers."
+            self.account.doubts.append(("serial_dates", finding, "Declare date_format: excel for it, or type: number."))
         exact = whole.all() and np.abs(numbers).max() < LONGEST_EXACT
         return pd.Series(numbers.astype(np.int64) if exact else numbers)
 

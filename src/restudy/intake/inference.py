@@ -150,6 +150,8 @@ def _numbers(found: _Texts, numerals: Numerals, column: Column, marks: DecimalMa
         "`replace: {wrong: right}` for a slip, `missing: [...]` for a code of missing, or `type: "
         "category` or `type: text`"
     )
+    if numbers.isna().any() and not found.marked(numbers.isna())[1:].any():
+        remedy += ". If this first row holds units, list its line in `skip_lines` under `data`"
     found.refuse(column, numbers.isna(), "is not a number, though the column holds numbers", remedy)
     units = numerals.units[numbers.notna()]
     expected = column.declared.get("unit")

@@ -40,6 +40,13 @@ def _cells(result: Stored) -> Iterator[tuple[str, Any]]:
             continue
         header, rows = result.table(key)
         naming = next((index for index, name in enumerate(header) if name not in table["text_columns"]), 1)
+        if (
+            not naming
+            and len(header) > 1
+            and all(type(row[0]) is int for row in rows)
+            and header[0] not in ("n", "count")
+        ):
+            naming = 1  # a whole number in front, such as a code or a year, names its row
         seen: Counter[str] = Counter()
         for row in rows:
             name = ", ".join(str(cell) for cell in row[:naming] if cell is not None)

@@ -64,7 +64,9 @@ def stage_files(files: list[Path], root: Path, staging: Path) -> None:
 
 
 def document(metadata: dict[str, Any], body: str) -> str:
-    return f"---\n{yaml.safe_dump(metadata, allow_unicode=True, sort_keys=False, width=10**6)}---\n\n{body}"
+    header = yaml.safe_dump(metadata, allow_unicode=True, sort_keys=False, width=10**6)
+    # In the header Quarto expands even an escaped shortcode, so an invisible character breaks up its braces.
+    return f"---\n{re.sub(r'(\\+\{)(?=\\+\{)', '\\1\u2060', header)}---\n\n{body}"
 
 
 def expand_document(

@@ -9,7 +9,7 @@ from restudy.errors import StudyError
 from restudy.intake.raw import Account
 
 _UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
-_WINDOWS = [*(f"cp125{digit}" for digit in range(8)), "cp874", "cp932", "cp949", "gb18030", "big5"]
+_WINDOWS = [*(f"cp125{digit}" for digit in range(8)), "cp932", "cp949", "gb18030"]
 
 
 def read_text(path: Path, reading: dict[str, Any], account: Account) -> str:

@@ -191,6 +191,9 @@ def _suspect_footer(table: RawTable, account: Account) -> None:
                 f"Under `data`, set `footer: {count - row}` to leave out the rows from there on, or `footer: "
                 "0` to keep them."
             )
+            table.columns = {
+                name: column[:row] for name, column in columns.items()
+            }  # or each cell would be a problem too
             return
 
 
