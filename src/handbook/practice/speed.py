@@ -20,7 +20,7 @@ from restudy.reporting.numbers import counted, fixed
 def find_bottleneck(rng: np.random.Generator, *, points: int = 400) -> Result:
     """Profile a search for isolated points, and time its slowest step against a vectorised one that agrees."""
     raw = rng.normal(size=(points, 2))
-    with cProfile.Profile() as profiler:
+    with cProfile.Profile(time.process_time) as profiler:
         scaled = standardize(raw)
         distances = nearest_by_loop(scaled)
         rank(distances)
@@ -47,15 +47,19 @@ def find_bottleneck(rng: np.random.Generator, *, points: int = 400) -> Result:
         values={"bottleneck": slowest.step, "share": slowest.share}
         | {"speedup": loop.milliseconds / array.milliseconds, "memory_ratio": array.peak_kB / loop.peak_kB},
         tables={
-            "steps": Table(steps, f"Time by cProfile and memory by tracemalloc, for {points} points.", row_level=False),
-            "race": Table(race, "The best of five runs, by timeit.", "The two agree to 12 digits.", row_level=False),
+            "steps": Table(
+                steps, f"CPU time by cProfile and memory by tracemalloc, for {points} points.", row_level=False
+            ),
+            "race": Table(
+                race, "The least CPU time of five runs, by timeit.", "The two agree to 12 digits.", row_level=False
+            ),
         },
         timed=True,
     )
 
 
 def _best_ms(step: Callable[[np.ndarray], np.ndarray], given: np.ndarray) -> float:
-    return 1000 * min(timeit.repeat(partial(step, given), number=1, repeat=5))
+    return 1000 * min(timeit.repeat(partial(step, given), timer=time.process_time, number=1, repeat=5))
 
 
 def _peak_kb(step: Callable[[np.ndarray], np.ndarray], given: np.ndarray) -> int:
