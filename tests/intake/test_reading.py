@@ -207,7 +207,7 @@ def test_a_workbook_with_two_sheets_and_an_error_cell(read, tmp_path):
         for row in (["a", "b"], [1, 2.5], [2, 4], [3, last]):
             sheet.append(row)
     book.save(tmp_path / "t.xlsx")
-    with pytest.raises(StudyError, match="'Sheet' and 'Second'.*sheet:"):
+    with pytest.raises(StudyError, match=r"'Sheet' and 'Second'.*sheet:"):
         read(None, "t.xlsx")
     with pytest.raises(StudyError, match="line 4: '#DIV/0!'"):
         read(None, "t.xlsx", sheet="Second")

@@ -78,7 +78,7 @@ def test_methods_searches_and_describes(capsys):
 
 
 def installed(source, folder):
-    """A fresh virtual environment with restudy from `source`. It borrows this one's libraries, so no network is needed."""
+    """A fresh virtual environment with restudy from `source`. It borrows this one's libraries."""
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder], check=True)
     (next(folder.glob("lib/*/site-packages")) / "libraries.pth").write_text(sysconfig.get_path("purelib"))
     options = ["--quiet", "--no-deps", "--no-build-isolation", "--ignore-installed"]

@@ -43,7 +43,9 @@ def run(task: Task) -> None:
         if not sections.has_provenance and metadata.get("provenance", True):
             level = "#" if re.search(r"(?m)^# ", re.sub(r"(?s)```.*?```|<!--.*?-->", "", body)) else "##"
             body += f"\n\n{level} Provenance {{.unnumbered}}\n\n{sections.provenance()}\n"
-        metadata = settings_for(_WRITERS[kind], {"title": escape(settings["title"])} | metadata)
+        (staging / "_none.bib").touch()  # with no bibliography at all, Pandoc would pass over an unknown citation
+        defaults = {"title": escape(settings["title"]), "bibliography": "_none.bib"}
+        metadata = settings_for(_WRITERS[kind], defaults | metadata)
         (staging / "report.qmd").write_text(document(metadata, body), encoding="utf-8")
         environment = {
             "SOURCE_DATE_EPOCH": str((provenance["git"] or {}).get("time", NO_COMMIT_TIME)),
@@ -65,8 +67,9 @@ def stage_files(files: list[Path], root: Path, staging: Path) -> None:
 
 def document(metadata: dict[str, Any], body: str) -> str:
     header = yaml.safe_dump(metadata, allow_unicode=True, sort_keys=False, width=10**6)
-    # In the header Quarto expands even an escaped shortcode, so an invisible character breaks up its braces.
-    return f"---\n{re.sub(r'(\\+\{)(?=\\+\{)', '\\1\u2060', header)}---\n\n{body}"
+    # In the header Quarto expands even an escaped shortcode, so a space sets its braces apart.
+    header = re.sub(r"(\\[{}])(?=\\+[{}])", r"\1 ", header)
+    return f"---\n{header}---\n\n{body}"
 
 
 def expand_document(

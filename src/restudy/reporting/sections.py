@@ -101,7 +101,7 @@ class Sections:
         self.has_provenance = True
         record = self._provenance
         blocks = [escape(f"{_commit_sentence(record['git'])} The seed was {record['seed']}.")]
-        for source in record["sources"].values():
+        for source in {source["origin"]: source for source in record["sources"].values()}.values():
             terms = " ".join(
                 f"{words}{source[key].rstrip('.')}."
                 for key, words in (("credit", ""), ("licence", "Licence: "))

@@ -14,7 +14,7 @@ from restudy.study.source import Source
 DESIGN_KEYS = ("outcome", "positive", "predictors", "id", "group", "weights", "order_by")
 FILLED_IN = ("data", "rng", "mask_below", *DESIGN_KEYS)
 _ANALYSIS = re.compile(
-    rb"^def ([a-z]\w*)\((?:(?!^def ).)*?\) -> Result:\s*(?:r?\"\"\"(.*?)\"\"\")?", re.MULTILINE | re.DOTALL
+    rb"^def ([a-z]\w*)\((?=\s*(?:data\b|rng\b|\*|\)))(?:(?!^def ).)*?\) -> Result:\s*(?:r?\"\"\"(.*?)\"\"\")?", re.MULTILINE | re.DOTALL
 )
 
 
@@ -59,7 +59,10 @@ class Found(NamedTuple):
 
 @cache
 def analyses_in(folder: Path) -> dict[str, Found]:
-    """The public functions below `folder` that are declared to return a Result, found without parsing every file."""
+    """The public functions below `folder` that start with `data`, `rng` or options and return a Result.
+
+    They are found by a pattern, since parsing every file would slow each run down.
+    """
     modules = [path for path in files_in(folder) if path.suffix == ".py"]
     return {
         name.decode(): Found(path, doc.decode())
