@@ -223,7 +223,7 @@ eda:
     method: check_specification
     table: weather
     expect:
-      time: {type: date, every: h}
+      time: {type: date, every: 1h}
       temperature: {type: number, unit: °F, range: [-20, 110]}
       wind: {unit: mph, range: [0, 120]}
       humidity: {range: [0, 100], most_missing: 0.05}

@@ -52,7 +52,7 @@ def imputation_coverage(
     """Estimate a true mean of 0 from a column that is more often missing where a related one is large."""
     from scipy.special import expit, stdtrit
 
-    found = []
+    found: list[tuple[str, float, float, float]] = []
     for _ in range(repeats):
         x = rng.normal(size=size)
         y = 0.6 * x + 0.8 * rng.normal(size=size)
@@ -129,7 +129,9 @@ def rings_made_separable(rng: np.random.Generator, *, points: int = 200) -> Resu
     accuracy = {}
     for degree in (1, 2):
         features = PolynomialFeatures(degree, include_bias=False).fit_transform(x)
-        accuracy[f"degree_{degree}"] = SVC(kernel="linear", C=10).fit(features, outer).score(features, outer)
+        accuracy[f"degree_{degree}"] = (
+            SVC(kernel="linear", C=10, random_state=0).fit(features, outer).score(features, outer)
+        )
     figure, grid = figures.panels(2, height=2.8)
     for axes, shown, power in zip(grid, (x, x**2), ("", "²"), strict=True):
         figures.points(axes, *shown[~outer].T)

@@ -72,7 +72,10 @@ def first_rows(frame: pd.DataFrame, rows: int, what: str) -> Table:
     """The top of a table as it is spelled, with numbers to eight digits."""
 
     def spelled(cell: Any) -> str:
-        return "" if pd.isna(cell) else as_text(float(f"{cell:.8g}") if isinstance(cell, float) and cell % 1 else cell)
+        if pd.isna(cell):
+            return ""
+        text = f"{cell:.8g}" if isinstance(cell, float) and cell % 1 else as_text(cell)
+        return text.replace("-", "−", 1) if isinstance(cell, int | float) and cell < 0 else text
 
     top = frame.head(rows).reset_index(drop=True)
     extent = f"all {counted(len(frame), 'row')}" if len(top) == len(frame) else f"the first {rows} of {len(frame)} rows"
@@ -135,7 +138,7 @@ def _verdicts(column: pd.Series, rules: dict[str, Any]) -> Iterator[tuple[str, s
             yield rule, limits, f"{count} outside", count == 0
         else:
             count = _absent_periods(column, wanted)
-            yield "periods", f"a row every {wanted}", f"{count} absent", count == 0
+            yield "periods", f"steps of {wanted}", f"{count} absent", count == 0
 
 
 def _absent_periods(times: pd.Series, step: str) -> int:
@@ -201,6 +204,7 @@ def outlier_policy(
     kinds = {"Ordinary": ~error & ~extreme, "Extreme": extreme, "Impossible": error}
     for (name, flags), marker in zip(kinds.items(), figures.MARKERS, strict=False):
         figures.points(axes, rows[x][flags], rows[y][flags], marker=marker, label=name)
+    axes.set_ylim(axes.get_ylim())  # the points set the limits, not the lines
     ends = rows[x].agg(["min", "max"])
     for fit, dashes in zip(table.itertuples(), ["--", "-"], strict=False):
         axes.plot(ends, fit.intercept + fit.slope * ends, dashes, color=figures.GREY, linewidth=1, label=fit.sample)

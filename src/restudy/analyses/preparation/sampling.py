@@ -76,7 +76,7 @@ def compare_sampling_designs(
     if by:
         strata = few_levels(rows[by])
         designs["stratified"] = _stratified(y, strata.cat.codes.to_numpy(), size, repeats, rng)
-        caption = f"Each {label(data, by)}'s share of the population, and its least and greatest share of a sample."
+        caption = f"The shares by {label(data, by)} in the population, and their extremes over all samples."
         tables["strata"] = Table(_shares(strata, designs), caption, row_level=False)
     table = pd.DataFrame([{"design": name} | _summary(samples) for name, samples in designs.items()])
     caption = (
@@ -120,7 +120,7 @@ def _shares(strata: pd.Series, designs: dict[str, _Samples]) -> pd.DataFrame:
 
 def _spreads(designs: dict[str, _Samples], truth: float, name: str) -> Figure:
     figure, axes = figures.canvas(height=2.5)
-    edges = np.histogram_bin_edges([samples.estimates for samples in designs.values()], 40)
+    edges = np.histogram_bin_edges([samples.estimates for samples in designs.values()], 40).tolist()
     for (design, samples), dashes in zip(designs.items(), [":", "--", "-"], strict=False):
         axes.hist(samples.estimates, edges, histtype="step", linewidth=1.3, linestyle=dashes, label=design.capitalize())
     figures.reference_line(axes, x=truth)

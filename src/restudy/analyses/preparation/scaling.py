@@ -73,7 +73,7 @@ def indicator_coding(data: pd.DataFrame, *, column: str, beside: list[str]) -> R
     return Result(
         values={"reference": levels[0]} | by_row(shares, "coding", ["share"]),
         tables={
-            "codes": Table(codes, f"{name} in both codings. The reference is {levels[0]}.", row_level=False),
+            "codes": Table(codes, f"Both codings of {name}. The reference is {levels[0]}.", row_level=False),
             "shares": Table(shares, f"The share of {name} in the total squared distance.", row_level=False),
         },
         checks=[rows_left_out(data, rows, "shares")],
@@ -134,7 +134,8 @@ def compare_scalings(
         "centres": f"The training centre of each {label(data, by)}, in z-scores and mapped back to the columns' units.",
     }
     caption = (
-        "The held-out accuracy of five nearest neighbours, and the distances' rank correlation with the z-scores'."
+        "The held-out accuracy of five nearest neighbours, "
+        "and the rank correlation of its distances with z-scored ones."
     )
     return Result(
         values={"outside_unit_interval": ((unit < 0) | (unit > 1)).to_numpy().sum()}
