@@ -7,6 +7,7 @@ dependencies:
   - python=3.12
   - quarto=1.9.38
   - librsvg=2.62
+  - pytorch-cpu=2  # for the handbook
   - tesseract=5  # for the handbook
   - pip
   - pip:
