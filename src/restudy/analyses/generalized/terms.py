@@ -1,0 +1,94 @@
+"""What the models with a formula share: their rows, their tables of effects, and the checks of their terms."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from restudy.analyses.inference.diagnostics import ABOUT
+from restudy.analyses.inference.effects import Effects, Scale, readable_steps, term_values
+from restudy.columns import complete_rows, label
+from restudy.errors import TooLittleData, listing
+from restudy.expressions import Expression
+from restudy.formula import Design, Formula
+from restudy.result import Check, Figure, Table
+
+
+def model_rows(
+    data: pd.DataFrame, model: Formula, also: Iterable[str | None] = (), offset: Expression | None = None
+) -> pd.DataFrame:
+    """The rows in which the response, every term, the offset and the columns in `also` have a value."""
+    factors = [*filter(None, [model.response]), *model.factors.values()]
+    columns = [column for part in filter(None, [*factors, offset]) for column in part.columns]
+    rows = complete_rows(data, [*columns, *also])
+    for expression in filter(None, [offset, *(factor.expression for factor in factors)]):
+        rows = rows[expression(rows).notna()]
+    if len(rows) < 2:
+        raise TooLittleData("Fewer than two rows have a value for every expression in the model.")
+    return rows
+
+
+def response(model: Formula, rows: pd.DataFrame) -> pd.Series:
+    assert model.response is not None
+    return model.response(rows)
+
+
+def response_label(model: Formula, rows: pd.DataFrame) -> str:
+    assert model.response is not None
+    return model.response.name if model.response.expression else label(rows, model.response.name)
+
+
+def term_label(design: Design, term: tuple[str, ...]) -> str:
+    return " × ".join(design.labels[name] for name in term)
+
+
+def terms_in_words(design: Design) -> str:
+    return listing([term_label(design, term) for term in design.formula.terms if term], most=20) or "a constant"
+
+
+def effects_of(design: Design, x: np.ndarray, fits: dict[str, pd.DataFrame], scale: Scale, level: float) -> Effects:
+    """`fits` holds tables from `wald_table` for the design's last columns: all, or all but the intercept."""
+    named = {}
+    for heading, table in fits.items():
+        positions = np.arange(x.shape[1])[-len(table) :]
+        named[heading] = table.assign(term=np.array(design.names)[positions], position=positions, comparison="")
+    return Effects(design, named, readable_steps(x, design), scale, level)
+
+
+@dataclass(frozen=True)
+class Report:
+    """The values, tables and forest plot that `regression` gives, for any other model's effects."""
+
+    values: dict[str, float]
+    tables: dict[str, Table]
+    figures: dict[str, Figure]
+
+    @classmethod
+    def of(cls, effects: Effects, caption: str, note: str) -> "Report":
+        columns = ["term", "estimate", "std_error", "statistic", "p_value", "conf_low", "conf_high"]
+        stored = Table(effects.main[columns], "The coefficients, on the link scale.", shown=False, row_level=False)
+        forest = effects.forest(caption)
+        return cls(
+            term_values(effects.main, effects.scale),
+            {"effects": effects.table(caption, note), "coefficients": stored},
+            {"forest": forest} if forest else {},
+        )
+
+
+def convergence(converged: bool, about: str = ABOUT) -> Check:
+    finding = "The fit converged." if converged else "The fit did not converge, so no estimate is shown."
+    return Check("converged", converged, finding, "Use a simpler model, or look for extreme values.", about=about)
+
+
+def empty_terms(names: list[str], redundant: np.ndarray, infinite: np.ndarray | None = None) -> Iterator[Check]:
+    """A failed check for each reason why some terms have no estimate."""
+    if redundant.any():
+        terms = listing(np.array(names)[redundant], most=6)
+        finding = f"The rest of the model already determines {terms}, so there is no estimate for it."
+        yield Check("redundant_terms", False, finding, "Take it out of the model.", int(redundant.sum()), ABOUT)
+    if infinite is not None and infinite.any():
+        terms = listing(np.array(names)[infinite], most=6)
+        finding = f"The likelihood has no finite maximum in {terms}, as when a level has no events. It is left empty."
+        remedy = "Merge sparse levels or use fewer terms, and check that no predictor is a consequence of the outcome."
+        yield Check("infinite_estimate", False, finding, remedy, int(infinite.sum()), ABOUT)
