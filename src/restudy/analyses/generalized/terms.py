@@ -1,18 +1,24 @@
 """What the models with a formula share: their rows, their tables of effects, and the checks of their terms."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
+from restudy.algorithms.regression.families import BINOMIAL, POISSON, Family
+from restudy.algorithms.regression.fit import Fit
 from restudy.analyses.inference.diagnostics import ABOUT
 from restudy.analyses.inference.effects import Effects, Scale, readable_steps, term_values
+from restudy.analyses.inference.model_frame import code_outcome
 from restudy.columns import complete_rows, label
-from restudy.errors import TooLittleData, listing
+from restudy.errors import StudyError, TooLittleData, listing
 from restudy.expressions import Expression
 from restudy.formula import Design, Formula
 from restudy.result import Check, Figure, Table
+
+Discrete = Literal["binomial", "poisson"]
 
 
 def model_rows(
@@ -92,3 +98,55 @@ def empty_terms(names: list[str], redundant: np.ndarray, infinite: np.ndarray | 
         finding = f"The likelihood has no finite maximum in {terms}, as when a level has no events. It is left empty."
         remedy = "Merge sparse levels or use fewer terms, and check that no predictor is a consequence of the outcome."
         yield Check("infinite_estimate", False, finding, remedy, int(infinite.sum()), ABOUT)
+
+
+def offset_values(offset: Expression | None, rows: pd.DataFrame) -> np.ndarray:
+    return offset(rows).to_numpy(float) if offset else np.zeros(len(rows))
+
+
+@dataclass(frozen=True)
+class DiscreteOutcome:
+    """A two-level outcome as 0 and 1, or counts. `target` names it, and `scale` its effects."""
+
+    y: np.ndarray
+    family: Family
+    target: str
+    scale: Scale
+
+    @classmethod
+    def of(
+        cls, model: Formula, rows: pd.DataFrame, family: Discrete, outcome: str | None = None, positive: Any = None
+    ) -> "DiscreteOutcome":
+        """The study's `positive` applies unless it belongs to another `outcome`."""
+        values, name = response(model, rows), response_label(model, rows)
+        y, _, levels = code_outcome(values, family, positive if outcome in (None, values.name) else None)
+        if family == "binomial":
+            return cls(y.astype(float), BINOMIAL, f"{name} = {levels[1]}", Scale("odds ratio", ratio=True))
+        if (y % 1).any():
+            raise StudyError(f"This likelihood is for whole counts, and '{values.name}' has {y[y % 1 > 0][0]:g}.")
+        return cls(y, POISSON, name, Scale("rate ratio", ratio=True))
+
+
+def require_finite(fit: Fit, names: list[str]) -> None:
+    """For analyses that compare fits, which means nothing unless each has a maximum."""
+    if fit.separated.any():
+        separated = listing(np.array(names)[fit.separated], most=4)
+        raise StudyError(f"There is no finite estimate for {separated} (separation). Use regression, which handles it.")
+    if not fit.converged:
+        raise StudyError("The fit did not converge. Use fewer terms, or look for extreme values.")
+
+
+def comparison_table(effects: Effects, caption: str, note: str) -> Table:
+    """Several fits side by side, without the p-values, which would belong to one of them."""
+    table = effects.table(caption, note)
+    assert table.display is not None
+    return replace(table, frame=table.frame.drop(columns="p_value"), display=table.display.drop(columns="p"))
+
+
+def comparison_values(effects: Effects) -> dict[str, float]:
+    """Keys such as pooled.age.estimate."""
+    return {
+        f"{heading.lower().replace(' ', '_').replace('-', '_')}.{key}": value
+        for heading, table in effects.fits.items()
+        for key, value in term_values(table, effects.scale).items()
+    }
