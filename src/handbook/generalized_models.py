@@ -63,7 +63,7 @@ def logistic_descent(data: pd.DataFrame, *, outcome: str, x: str, steps: int = 3
         beta = beta - 4 * gradient  # on standardized columns the curvature is at most 1/4, so this never overshoots
         if step in (1, 10, 100, 1000, steps):
             path.append(describe(f"Step {step:,}", beta))
-    library = LogisticRegression(C=np.inf, fit_intercept=False, tol=1e-10).fit(design, y).coef_[0]
+    library = LogisticRegression(alpha=0, fit_intercept=False, tol=1e-10).fit(design, y).coef_[0]
     table = pd.DataFrame([*path, describe("scikit-learn", library)], columns=["fit", "intercept", "slope", "mean_loss"])
     gap = np.abs(beta / library - 1).max()
     finding = f"Gradient descent {'matches' if gap < 1e-5 else 'misses'} the library to five digits."

@@ -58,8 +58,11 @@ def test_planted_parameters_are_found_in_100_000_rows(rng):
         ({"formula": "Reaction ~ Subject"}, "own intercepts"),
         ({"formula": "Reaction ~ Days", "random": "Day"}, "Did you mean 'Days'"),
         ({"formula": "I(2 * Days) ~ Days"}, "exactly"),
+        ({"formula": "Reaction ~ C(person)"}, "every group apart"),
+        ({"formula": "Reaction ~ Days", "random": "person"}, "vary within groups"),
     ],
 )
 def test_a_model_that_cannot_be_fitted_is_refused(example, options, message):
+    sleep = example("generalized-models/sleepstudy.csv").assign(person=np.arange(180) // 10)
     with pytest.raises(StudyError, match=message):
-        mixed_model(example("generalized-models/sleepstudy.csv"), group="Subject", **options)
+        mixed_model(sleep, group="Subject", **options)

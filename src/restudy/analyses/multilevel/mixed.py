@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from restudy.algorithms.multilevel.reml import MixedFit, fit_mixed
+from restudy.algorithms.multilevel.within import within_groups
 from restudy.algorithms.regression.basis import Basis
 from restudy.analyses.checks import left_out_sentence, require_level, rows_left_out, sentences
 from restudy.analyses.generalized import terms
@@ -111,12 +112,15 @@ def group_codes(rows: pd.DataFrame, group: str, model: Formula) -> np.ndarray:
 def require_identified(x: np.ndarray, y: np.ndarray, z: np.ndarray, groups: np.ndarray) -> None:
     if z.shape[1] > _MOST_RANDOM_TERMS:
         raise StudyError(f"That is {z.shape[1]} random effects a group; the most is {_MOST_RANDOM_TERMS}.", ("random",))
-    if Basis.of(z).redundant.any():
-        raise StudyError("A column in `random` is constant, or is determined by the others.", ("random",))
+    if Basis.of(within_groups(z, groups)).redundant[1:].any():
+        raise StudyError("A column in `random` must vary within groups, and apart from the others.", ("random",))
     if len(y) <= (effects := z.shape[1] * (groups.max() + 1)):
         raise TooLittleData(f"The {len(y):,} complete rows cannot tell {effects:,} random effects from the residuals.")
-    if Basis.of(np.column_stack([x, y])).redundant[-1]:
-        raise TooLittleData("The terms determine the outcome exactly, so there is no variance to divide.")
+    constant_within = Basis.of(within_groups(np.column_stack([x, y]), groups)).redundant
+    if constant_within[-1]:
+        raise TooLittleData("The terms and the groups determine the outcome exactly, so there is no residual variance.")
+    if constant_within.sum() - Basis.of(x).redundant.sum() > groups.max():
+        raise TooLittleData("The terms already tell every group apart, so no variance between groups can be estimated.")
 
 
 def enough_groups(count: int) -> Check:
@@ -152,7 +156,7 @@ def _variance_values(fit: MixedFit, slopes: list[str]) -> dict[str, float]:
 def _variance_table(fit: MixedFit, varying: Design) -> Table:
     names = ["Intercept", *(f"Slope of {name}" for name in varying.names[1:])]
     variances = np.append(np.diag(fit.between), fit.residual_variance)
-    frame = pd.DataFrame({"component": [*names, "Residual"], "variance": variances, "sd": np.sqrt(variances)})
+    frame = pd.DataFrame({"component": [*names, "Residual"], "variance": variances, "SD": np.sqrt(variances)})
     pairs = [
         f"{number(float(_correlations(fit)[first, second]), 2)} between {names[first]} and {names[second]}"
         for first, second in combinations(range(len(names)), 2)

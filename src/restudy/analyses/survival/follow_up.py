@@ -78,7 +78,10 @@ def median_table(curves: dict[str, RiskSets], follow_up: FollowUp, level: float)
         rows.append([name, count, events, count - events, *medians])
     frame = pd.DataFrame(rows, columns=["curve", "n", "events", "censored", "median", "conf_low", "conf_high"])
     caption = f"Events ({follow_up.meaning}) and the median of {follow_up.axis}, with its {percent(level)} interval."
-    note = "A dash means that the curve, or its limit, does not fall to a half." * frame.isna().any(axis=None).item()
+    note = (
+        "An empty cell means that the curve, or its limit, does not fall to a half."
+        * frame.isna().any(axis=None).item()
+    )
     return Table(frame, caption, note, row_level=False, counts=("n", "events", "censored"))
 
 

@@ -89,7 +89,7 @@ def arima_forecast(
         },
         figures={
             "differencing": _differencing_figure(times, y, changes, f"{'the logarithm of ' * log}{name}", period),
-            "forecast": _trial_figure(rows.tail(horizon + max(3 * period, 24)), order_by, column, trials, interval),
+            "forecast": _trial_figure(rows.tail(horizon + max(2 * period, 24)), order_by, column, trials, interval),
         },
         checks=[
             rows_left_out(data, rows),
@@ -108,7 +108,7 @@ def _unit_root_p(y: np.ndarray) -> float:
     from statsmodels.tsa.stattools import adfuller
 
     with warnings.catch_warnings(action="ignore", category=FutureWarning):
-        return float(adfuller(y)[1])
+        return float(adfuller((y - y.mean()) / y.std())[1])
 
 
 def _stationary(before: float, after: float) -> Check:
@@ -137,5 +137,6 @@ def _trial_figure(
         axes.fill_between(trial.time, trial.low, trial.high, color=f"C{position}", alpha=0.2, linewidth=0)
     axes.set(xlabel=label(recent, time), ylabel=label(recent, column))
     axes.legend()
+    figure.autofmt_xdate()
     caption = f"Forecasts of the held-out steps, each with its {interval}, against what happened."
     return Figure(figure, caption, "A series that ends in shaded forecasts.", row_level=True)

@@ -1,6 +1,5 @@
 """Regression over time."""
 
-
 import numpy as np
 import pandas as pd
 from scipy.linalg import block_diag

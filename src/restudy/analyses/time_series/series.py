@@ -24,12 +24,17 @@ def regular_rows(data: pd.DataFrame, columns: list[str], order_by: str, least: i
         repeated = times[times.duplicated()].iloc[0]
         raise StudyError(f"'{order_by}' has {repeated} more than once. A series has one row for each time.")
     steps = times.diff().iloc[1:]
-    if steps.max() / steps.min() > _UNEVEN_ABOVE and not (kind(times) == "date" and pd.infer_freq(times)):
+    if steps.max() / steps.min() > _UNEVEN_ABOVE and not _calendar_step(times):
         raise StudyError(
             f"The series is not evenly spaced: its longest gap ends at {times[steps.idxmax()]}. "
             "Fill in the missing times or values, or filter to a stretch without gaps."
         )
     return rows
+
+
+def _calendar_step(times: pd.Series) -> pd.DateOffset | None:
+    """Such as a month or a working day."""
+    return pd.DatetimeIndex(times, freq="infer").freq if kind(times) == "date" else None
 
 
 def series_values(rows: pd.DataFrame, column: str, log: bool) -> np.ndarray:
@@ -40,7 +45,7 @@ def series_values(rows: pd.DataFrame, column: str, log: bool) -> np.ndarray:
 
 
 def later_times(times: pd.Series, count: int) -> np.ndarray:
-    if kind(times) == "date" and (frequency := pd.infer_freq(times)):
+    if frequency := _calendar_step(times):
         return pd.date_range(times.iloc[-1], periods=count + 1, freq=frequency)[1:].to_numpy()
     step = (times.iloc[-1] - times.iloc[0]) / (len(times) - 1)
     return pd.Series([times.iloc[-1] + step * ahead for ahead in range(1, count + 1)]).to_numpy()
