@@ -65,7 +65,7 @@ tables:
       y: {unit: m}
       height: {unit: m}
   digits:
-    data: data/examples/eda/digits.csv
+    data: data/examples/common/digits.csv
   artworks:
     data: data/examples/eda/tate.csv
     columns:
