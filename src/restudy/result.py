@@ -66,6 +66,7 @@ class Result:
     `values` is flat: numbers, text, booleans or None. A table may be a bare data frame and a figure a bare
     matplotlib figure. `summary` holds the findings and `methods` says what was done, both in full sentences.
     `timed` marks an analysis whose subject is time itself: `restudy verify` does not compare it.
+    `objects`, such as a fitted model, are pickled for an analysis that `uses` this one. They count as row-level.
     """
 
     values: Mapping[str, Any] = field(default_factory=dict)
@@ -75,3 +76,4 @@ class Result:
     summary: str = ""
     methods: str = ""
     timed: bool = False
+    objects: Mapping[str, Any] = field(default_factory=dict)

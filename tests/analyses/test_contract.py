@@ -16,7 +16,7 @@ from restudy.study.methods import DESIGN_KEYS, built_ins, find_method
 from restudy.study.plan import Plan
 from restudy.study.settings import read_config
 from restudy.study.source import Source
-from restudy.tasks.analysis import call
+from restudy.tasks import analysis
 from restudy.tasks.task import import_function
 
 ROOT = Path(__file__).parents[2]
@@ -39,6 +39,16 @@ def cleaned(job):
         pytest.skip("the table is not a file")
     tables = dict(zip(job.settings["joined"], map(cleaned, joined), strict=True))
     return clean(Path(source["path"]), job.settings, tables, np.random.default_rng(job.seed), source["path"])[0]
+
+
+@cache
+def objects(job):
+    return dict(call(job, cleaned(job.needs[0])).objects)
+
+
+def call(job, data):
+    used = [need for need in job.needs if "function" in need.settings]
+    return analysis.call(job.settings, data, job.seed, objects(used[0]) if used else None)
 
 
 def named_columns(job, data):
@@ -64,12 +74,12 @@ def test_same_seed_same_result_and_nothing_else_changes(function):
     given = None if data is None else data.copy()
     before = random.getstate(), np.random.get_state()[1].tolist()  # noqa: NPY002
 
-    first = call(job.settings, given, job.seed)
+    first = call(job, given)
 
     assert (random.getstate(), np.random.get_state()[1].tolist()) == before  # noqa: NPY002
     if data is not None:
         pd.testing.assert_frame_equal(given, data)
-    assert first.timed or content(call(job.settings, given, job.seed)) == content(first)
+    assert first.timed or content(call(job, given)) == content(first)
     assert all(part.caption for part in [*first.tables.values(), *first.figures.values()])
     assert all(check.finding and check.remedy for check in first.checks if not check.passed)
 
@@ -81,11 +91,11 @@ def test_a_damaged_table_gets_a_clear_error(function):
     damaged = [data.head(1)]
     for column in named_columns(job, data)[:1]:
         with pytest.raises(StudyError, match=f"column '{column}'".replace("(", r"\(").replace(")", r"\)")):
-            call(job.settings, data.drop(columns=column), job.seed)
+            call(job, data.drop(columns=column))
         damaged.append(data.assign(**{column: np.nan}))
     for table in damaged:
         with contextlib.suppress(StudyError):
-            result = call(job.settings, table, job.seed)
+            result = call(job, table)
             assert isinstance(result, Result) and function.startswith(LENIENT), "it answered where it cannot"
 
 

@@ -33,7 +33,10 @@ class Cleaner:
         return STEPS[name](self, data, step).reset_index(drop=True)
 
     def record(self, rule: str, before: int, after: int, excluded: bool = True) -> None:
-        self.account.log(rule, rows=abs(before - after) if excluded else before)
+        self.account.log(
+            f"Excluded: {rule}" if excluded else f"{rule}, which gave {after:,} rows",
+            rows=before - after if excluded else before,
+        )
         if before != after:
             self.flow.append(
                 {
@@ -64,8 +67,22 @@ def _filter(cleaner: Cleaner, data: pd.DataFrame, step: Step) -> pd.DataFrame:
 
 def _derive(cleaner: Cleaner, data: pd.DataFrame, step: Step) -> pd.DataFrame:
     values = Expression(step["as"])(data)
-    cleaner.account.log(f"Derived as {step['as']}", step["derive"], cells=int(values.count()))
+    cells = _cells_changed(data, step["derive"], values)
+    cleaner.account.log(
+        f"Derived as {step['as']}" + f" ({step.get('reason')})" * ("reason" in step), step["derive"], cells=cells
+    )
     return _with_column(data, step["derive"], values)
+
+
+def _cells_changed(data: pd.DataFrame, name: str, values: pd.Series) -> int:
+    """In a new column, every cell that has a value."""
+    if name not in data.columns:
+        return int(values.count())
+    before, after = (
+        (data[name], values) if data[name].dtype == values.dtype else (data[name].astype(object), values.astype(object))
+    )
+    both = before.notna() & after.notna()
+    return int((before.isna() != after.isna()).sum() + (before[both] != after[both]).sum())
 
 
 def _with_column(data: pd.DataFrame, name: str, values: pd.Series) -> pd.DataFrame:
@@ -231,7 +248,7 @@ def _aggregate(cleaner: Cleaner, data: pd.DataFrame, step: Step) -> pd.DataFrame
             require_numbers(data, [column])
         method = {"sd": "std", "distinct": "nunique"}.get(function, function)
         summaries[name] = groups[column].sum(min_count=1) if method == "sum" else groups[column].agg(method)
-        if passed_over := int(data[column].isna().sum()):
+        if function != "count" and (passed_over := int(data[column].isna().sum())):
             cleaner.account.log(f"Passed over missing values in {text}", name, cells=passed_over)
     summary = pd.DataFrame(summaries)
     if taken := [name for name in summary.columns if name in keys]:
@@ -249,12 +266,12 @@ def _apply(cleaner: Cleaner, data: pd.DataFrame, step: Step) -> pd.DataFrame:
         raise StudyError(f"{step['apply']} returned a {type(cleaned).__name__}. It must return the table.")
     cleaned = cleaned.reset_index(drop=not any(cleaned.index.names)).rename(columns=str)
     rule = step.get("reason", f"Applied {step['apply']}")
-    cleaner.record(rule, len(data), len(cleaned), excluded=len(cleaned) < len(data))
-    for name in cleaned.columns.drop_duplicates() if len(cleaned) == len(data) else []:
-        after = cleaned[[name]].iloc[:, 0].astype(object)
-        before = data[name].astype(object) if name in data.columns else pd.Series(None, after.index, object)
-        if changed := int((after.fillna("") != before.fillna("")).sum()):
-            cleaner.account.log(rule, name, cells=changed)
+    if len(cleaned) != len(data) or cleaned.columns.has_duplicates:
+        cleaner.record(rule, len(data), len(cleaned), excluded=len(cleaned) < len(data))
+        return cleaned
+    changed = {name: cells for name, column in cleaned.items() if (cells := _cells_changed(data, name, column))}
+    for name, cells in (changed or {"": 0}).items():
+        cleaner.account.log(rule, name, cells=cells)
     return cleaned
 
 

@@ -50,7 +50,11 @@ def row_level_files(folder: Path) -> set[str]:
     """The files in a result's folder that describe single units."""
     about = read_json(folder / "result.json")
     parts = [(about["tables"], "csv"), (about["figures"], "svg"), (about["figures"], "html")]
-    return {"data.parquet", *(f"{key}.{suffix}" for found, suffix in parts for key in found if found[key]["row_level"])}
+    return {
+        "data.parquet",
+        *(path.name for path in folder.glob("*.pickle")),
+        *(f"{key}.{suffix}" for found, suffix in parts for key in found if found[key]["row_level"]),
+    }
 
 
 def result_folders(root: Path) -> Iterator[Path]:

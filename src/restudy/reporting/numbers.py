@@ -72,7 +72,11 @@ def with_interval(estimate: float, low: float, high: float, *, reference: float 
     reach = min(estimate - low, high - estimate)
     values = (estimate, low, high)
     if not (math.isfinite(low + high) and 1e-5 <= reach < 1e11):
-        digits = 3 if not reach > 0 or not estimate else max(3, min(10, 2 + int(math.log10(abs(estimate) / reach))))
+        digits = (
+            3
+            if not 0 < reach < math.inf or not 0 < abs(estimate) < math.inf
+            else max(3, min(10, 2 + int(math.log10(abs(estimate) / reach))))
+        )
         texts = [number(float(value), digits) for value in values]
         return texts[0] if math.isnan(low) else "{} ({} to {})".format(*texts)
     decimals = max(0, 1 - math.floor(math.log10(reach)))

@@ -1,6 +1,7 @@
 """Write a Result to its folder, in bytes that depend on nothing but its content."""
 
 import math
+import pickle
 import re
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -24,7 +25,7 @@ _LOOSE_ROWS_SHOWN = 40
 def store(result: Result, folder: Path, data: pd.DataFrame | None, mask_below: int = 0) -> None:
     """`data` is the table that the analysis was given."""
     folder.mkdir()
-    for key in [*result.tables, *result.figures]:
+    for key in [*result.tables, *result.figures, *result.objects]:
         if not isinstance(key, str) or not re.fullmatch(r"[A-Za-z0-9][\w-]*", key, re.ASCII):
             raise StudyError(f"The key {key!r} names a file, so it can hold only letters, digits, _ and -.")
     tables = {key: _store_table(key, table, folder, data, mask_below) for key, table in result.tables.items()}
@@ -48,6 +49,8 @@ def store(result: Result, folder: Path, data: pd.DataFrame | None, mask_below: i
         asdict(check) | {"passed": bool(check.passed), "value": _plain(check.id, check.value)}
         for check in result.checks
     ]
+    for key, content in result.objects.items():
+        (folder / f"{key}.pickle").write_bytes(pickle.dumps(content))
     about = {"summary": result.summary, "methods": result.methods, "timed": result.timed}
     write_json(folder / "values.json", {str(key): _plain(key, value) for key, value in result.values.items()})
     write_json(folder / "checks.json", checks)

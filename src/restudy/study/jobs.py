@@ -147,7 +147,8 @@ class Study:
             raise StudyError(f"The name '{name}' is taken. Every analysis of a study needs a name of its own.")
         method = find_method(self.source, entry.get("method", name))
         options = {
-            key: entry[key] for key in sorted(entry.keys() - {"method", "table", "title", "mask_below", *DESIGN_KEYS})
+            key: entry[key]
+            for key in sorted(entry.keys() - {"method", "table", "title", "uses", "mask_below", *DESIGN_KEYS})
         }
         method.check_options(options)
         table = entry.get("table", MAIN)
@@ -163,6 +164,7 @@ class Study:
         if mask_below and takes_data and method.built_in and "mask_below" not in method.parameters:
             ignored.append("mask_below")
         _check_design(method, entry, declared, ignored)
+        used = self._used(method, entry.get("uses"))
         asked = [key for key in DESIGN_KEYS if key in method.parameters]
         # The default predictors are all columns but those with another role, so they depend on every design key.
         default_predictors = "predictors" in asked and declared["predictors"] is None
@@ -183,11 +185,21 @@ class Study:
                 "by_default": stage not in self.settings,
             },
             origin=self.origin((stage, name), _keys_of(table)),
-            needs=[self.cleaned[table]] if takes_data else [],
-            modules=[method.module],
+            needs=[*([self.cleaned[table]] if takes_data else []), *used],
+            modules=[method.module, *(module for job in used for module in job.modules)],
             output="values.json",
             seed=derive_seed(self.seed, self.name, name),
         )
+
+    def _used(self, method: Method, name: str | None) -> list[Job]:
+        """The earlier analysis whose objects the function is given."""
+        if name is None and method.parameters.get("used", {"default": ""})["default"] is None:
+            raise StudyError(f"{method.name} needs `uses`, the name of an earlier analysis.")
+        if name is not None and "used" not in method.parameters:
+            raise StudyError(f"{method.name} does not take 'uses'.", ("uses",))
+        if name is not None and name not in self.analyses:
+            raise StudyError(unknown("earlier analysis", name, self.analyses), ("uses",))
+        return [] if name is None else [self.analyses[name]]
 
 
 def _keys_of(table: str) -> Where:

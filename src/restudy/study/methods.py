@@ -12,9 +12,10 @@ from restudy.files import files_in
 from restudy.study.source import Source
 
 DESIGN_KEYS = ("outcome", "positive", "predictors", "id", "group", "weights", "order_by")
-FILLED_IN = ("data", "rng", "mask_below", *DESIGN_KEYS)
+FILLED_IN = ("data", "rng", "used", "mask_below", *DESIGN_KEYS)
 _ANALYSIS = re.compile(
-    rb"^def ([a-z]\w*)\((?=\s*(?:data\b|rng\b|\*|\)))(?:(?!^def ).)*?\) -> Result:\s*(?:r?\"\"\"(.*?)\"\"\")?", re.MULTILINE | re.DOTALL
+    rb"^def ([a-z]\w*)\((?=\s*(?:data\b|rng\b|\*|\)))(?:(?!^def ).)*?\) -> Result:\s*(?:r?\"\"\"(.*?)\"\"\")?",
+    re.MULTILINE | re.DOTALL,
 )
 
 

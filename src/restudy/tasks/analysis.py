@@ -1,6 +1,7 @@
 """Call one analysis with its table, design keys and options, and store its Result."""
 
 import inspect
+import pickle
 from dataclasses import replace
 from typing import Any
 
@@ -20,9 +21,12 @@ _ROLES = ("outcome", "id", "group", "weights", "order_by")
 def run(task: Task) -> None:
     settings = task.settings
     seed_global_generators(task.seed or 0)
-    data = pd.read_parquet(task.needs[0] / "data.parquet") if task.needs else None
+    tables = [need / "data.parquet" for need in task.needs if (need / "data.parquet").is_file()]
+    data = pd.read_parquet(tables[0]) if tables else None
+    # These are only ever the project's own products: an outdated or foreign one is removed before any job runs.
+    used = {path.stem: pickle.loads(path.read_bytes()) for need in task.needs for path in sorted(need.glob("*.pickle"))}
     try:
-        result = call(settings, None if data is None else data.copy(deep=False), task.seed)
+        result = call(settings, None if data is None else data.copy(deep=False), task.seed, used)
     except TooLittleData as error:
         if not settings["by_default"]:
             raise
@@ -35,12 +39,14 @@ def run(task: Task) -> None:
     store(result, task.product, data, settings["mask_below"])
 
 
-def call(settings: dict[str, Any], data: pd.DataFrame | None, seed: int | None) -> Result:
+def call(
+    settings: dict[str, Any], data: pd.DataFrame | None, seed: int | None, used: dict[str, Any] | None = None
+) -> Result:
     """Call a job's function with those of the study's values that it asks for."""
     function = import_function(settings["function"])
     parameters = inspect.signature(function).parameters
     available = {"data": data, "rng": np.random.default_rng(seed), "mask_below": settings["mask_below"]}
-    available |= _design(data, settings["design"], parameters)
+    available |= {"used": used or {}} | _design(data, settings["design"], parameters)
     arguments = {name: value for name, value in available.items() if name in parameters}
     result = function(**arguments, **checked_options(function, settings["options"]))
     if not isinstance(result, Result):

@@ -74,8 +74,9 @@ def present(fitted: Fitted, errors: str, left_out: str, mask_below: int) -> Resu
     if (bends or sample.family != "gaussian") and design.formula.columns and not rare:
         tables["marginal_effects"] = _marginal_effects(fitted.rows, effects, sample, found, what)
         if bends and found.fit.finite.all():
+            shown = what.replace("each level of", f"the level {sample.levels[-1]} of") if sample.levels else what
             tables["predictions"], drawn["predictions"] = marginal.prediction_curves(
-                fitted.rows, design, sample, found, what
+                fitted.rows, design, sample, found, shown
             )
     if sample.family == "gaussian" and isinstance(found.fit, GeneralizedFit):
         drawn["residuals"] = diagnostics.residual_figure(found.fit, target)

@@ -176,7 +176,9 @@ def _aligned(content: bytes, reading: dict[str, Any], account: Account, by_posit
     lines = content.decode().split("\n")
     if "widths" in reading:
         edges = list(pairwise(accumulate([0, *reading["widths"]])))
-        rows = [[line[start:end] for start, end in edges] + [line[edges[-1][1] :]] for line in lines]
+        if any(line[edges[-1][1] :].strip() for line in lines):  # then the rest is a column, which needs a name
+            edges.append((edges[-1][1], max(map(len, lines))))
+        rows = [[line[start:end].strip() for start, end in edges] for line in lines]
     elif by_position:
         first = reading["header"] - 1 if isinstance(reading.get("header"), int) else 0
         text = io.StringIO("\n".join(lines[first:]))
