@@ -14,7 +14,7 @@ tables:
     columns:
       balance: {label: Card balance, unit: $}
   whickham:
-    data: data/examples/generalized-models/whickham.csv
+    data: data/examples/inference/whickham.csv
     outcome: outcome
     positive: Alive
     columns:

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterator
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 from scipy import special
@@ -19,6 +21,12 @@ Scenario = Callable[[np.random.Generator], tuple[np.ndarray, Sample]]
 
 
 def unequal_variances(rng: np.random.Generator) -> tuple[np.ndarray, Sample]:
+    """100 rows with an evenly spread predictor, and errors whose standard deviation is its size."""
+    x = rng.uniform(-1, 1, 100)
+    return x, Sample(1 + SLOPE * x + rng.normal(0, np.abs(x)), "gaussian")
+
+
+def high_leverage(rng: np.random.Generator) -> tuple[np.ndarray, Sample]:
     """100 rows with a skewed predictor, to which the errors' standard deviation is proportional."""
     x = rng.lognormal(0, 0.5, 100)
     return x, Sample(1 + SLOPE * x + rng.normal(0, x), "gaussian")
@@ -46,6 +54,8 @@ def slope_intervals(x: np.ndarray, sample: Sample) -> tuple[float, dict[str, flo
     if sample.clusters is not None:
         count = sample.clusters.max() + 1
         others["CR1"] = sandwich.plain(found.fit, sample.clusters, count / (count - 1) * (n - 1) / (n - 2), count - 1)
+    else:
+        others["Satterthwaite"] = replace(found.covariance, df=sandwich.effective_rows(found.fit)[1])  # type: ignore[arg-type]
     reaches = {name: special.stdtrit(other.df, 0.975) * other.std_errors()[1] for name, other in others.items()}
     return slope, {"default": found.table.at[1, "conf_high"] - slope} | reaches
 
@@ -69,7 +79,7 @@ def _simulate(scenario: Scenario, rng: np.random.Generator, repeats: int) -> pd.
 
 def interval_coverage(rng: np.random.Generator, *, repeats: int = 2000) -> Result:
     """Simulate the coverage and width of 95% intervals under unequal variances, overdispersion and clusters."""
-    scenarios = (unequal_variances, overdispersion, unequal_clusters)
+    scenarios = (unequal_variances, overdispersion, unequal_clusters, high_leverage)
     found = {scenario.__name__: _simulate(scenario, rng, repeats) for scenario in scenarios}
     table = pd.concat(found, names=["scenario", "interval"]).reset_index()
     display = pd.DataFrame(
@@ -96,7 +106,7 @@ def interval_coverage(rng: np.random.Generator, *, repeats: int = 2000) -> Resul
 def _checks(scenario: str, default: pd.Series) -> Iterator[Check]:
     subject = f"Under {scenario.replace('_', ' ')} the default"
     finding = f"{subject} covers {default.coverage:.1%}, where at least {_LEAST_COVERAGE:.0%} is asked."
-    remedy = "With data like these, read its intervals as a little too narrow."
+    remedy = "With data like these, set se: satterthwaite."
     passed = default.coverage >= _LEAST_COVERAGE
     yield Check(f"{scenario}_coverage", passed, finding, remedy, default.coverage, "coverage")
     finding = f"{subject} is {default.width:.2f} times as wide as the oracle, where {_MOST_WIDTH} is allowed."

@@ -32,7 +32,7 @@ def test_galton_matches_carters_table_with_its_profile_interval(example):
 
 
 def test_whickham_matches_carter_recomputed(example):
-    women = example("generalized-models/whickham.csv")
+    women = example("inference/whickham.csv")
     crude = deviance_analysis(women, formula="outcome ~ smoker", positive="Alive").values
     assert pick(crude, "smoker", "[Yes].ratio", "[Yes].p_value", ".drop_p_value") == approx(
         [1.46020, 0.00259021, 0.00241982], rel=1e-4

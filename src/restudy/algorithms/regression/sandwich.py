@@ -33,12 +33,27 @@ def classical(fit: Fit, df: float) -> Covariance:
     return Covariance(fit.dispersion * fit.root @ fit.root.T, df)
 
 
-def hc3(fit: GeneralizedFit, df: float) -> Covariance:
+def hc3(fit: GeneralizedFit, df: np.ndarray | float) -> Covariance:
     """A row with leverage 1 has no residual, so only the terms that rest on it lose their standard error."""
     leverage = fit.leverage
     alone = leverage > _FULL_LEVERAGE
     meat = weighted_gram(fit.whitened, np.where(alone, 0, fit.residual / np.where(alone, 1, 1 - leverage)) ** 2)
     return Covariance(fit.root @ meat @ fit.root.T, df, _unknown(fit, fit.whitened[alone]))
+
+
+def effective_rows(fit: GeneralizedFit) -> np.ndarray:
+    """For each coefficient, Satterthwaite's degrees of freedom of its HC3 variance if the errors' variances are equal.
+
+    The variance is a sum of squared residuals, and this is the number of equal terms that would be as steady. It
+    ignores the residuals' slight correlation.
+    """
+    leverage = fit.leverage
+    inflation = np.where(leverage > _FULL_LEVERAGE, 0, 1 / np.maximum(1 - leverage, 1e-8))
+    sums, squares = np.zeros((2, len(fit.root)))
+    for rows in blocks(len(leverage)):
+        shares = (fit.whitened[rows] @ fit.root.T) ** 2 * inflation[rows, None]
+        sums, squares = sums + shares.sum(axis=0), squares + np.square(shares).sum(axis=0)
+    return np.divide(sums**2, squares, out=np.full(len(sums), np.nan), where=squares > 0)
 
 
 def _unknown(fit: Fit, directions: np.ndarray) -> np.ndarray:

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import special
 
 from restudy.algorithms.regression.glm import GeneralizedFit
+from restudy.algorithms.regression.sandwich import effective_rows
 from restudy.analyses.inference.estimation import Estimates, Sample
 from restudy.errors import listing
 from restudy.formula import Design
@@ -17,6 +18,7 @@ ABOUT = "effects"
 _EVENTS_PER_PARAMETER = 10
 _INFLATION = 10
 _COOK = 0.5
+_STEADY_ROWS = 20
 
 
 def regression_checks(
@@ -33,6 +35,8 @@ def regression_checks(
     if isinstance(fit, GeneralizedFit) and fit.converged and fit.root.size:
         yield from _curvature(x, design, fit, sample.clusters)
         yield _influence(fit)
+        if sample.se in (None, "hc3") and "HC3" in found.errors:
+            yield _steadiness(fit, found, np.array(terms))
         if sample.family == "poisson":
             yield _overdispersion(fit, sample)
 
@@ -139,7 +143,7 @@ def _curvature(x: np.ndarray, design: Design, fit: GeneralizedFit, clusters: np.
                 tests.append((design.labels[term[0]], p, explained))
     if tests:
         # In a large table any term is detectably curved, so the curve must also explain something.
-        curved = {name: p for name, p, explained in tests if p * len(tests) < 0.01 and explained > 0.001}
+        curved = {name: p for name, p, explained in tests if p * len(tests) < 0.05 and explained > 0.001}
         smallest = min(1, len(tests) * min(p for _, p, _ in tests))
         finding = (
             f"The relation with {listing(curved, most=6)} is curved (corrected {p_is(smallest)})."
@@ -164,6 +168,18 @@ def _influence(fit: GeneralizedFit) -> Check:
     finding = f"The most influential row has a Cook's distance of {number(largest, 2)}."
     remedy = "Check the extreme rows for errors, and add a variant of the study without them."
     return Check("influence", largest <= _COOK, finding, remedy, largest, ABOUT)
+
+
+def _steadiness(fit: GeneralizedFit, found: Estimates, terms: np.ndarray) -> Check:
+    """A robust standard error that rests on a few rows is itself noisy, which the usual degrees of freedom ignore."""
+    rows = np.where(found.table.std_error.notna(), effective_rows(fit), np.inf)
+    shaky = rows < min(_STEADY_ROWS, len(fit.residual) / 4)
+    finding = (
+        f"The standard error of {listing(terms[shaky], most=4)} rests on as few as {number(float(rows.min()), 2)} "
+        "rows in effect."
+    ) * bool(shaky.any())
+    remedy = "Its interval may be too narrow. Set se: satterthwaite, which allows for that."
+    return Check("steady_errors", not shaky.any(), finding, remedy, rows.min(), ABOUT)
 
 
 def _overdispersion(fit: GeneralizedFit, sample: Sample) -> Check:

@@ -15,7 +15,7 @@ from restudy.algorithms.regression.sandwich import Covariance
 from restudy.errors import TooLittleData
 
 FamilyName = Literal["gaussian", "binomial", "poisson", "negative_binomial", "gamma", "multinomial", "ordinal"]
-ErrorKind = Literal["hc3", "classical", "cr2", "cr1"]
+ErrorKind = Literal["hc3", "satterthwaite", "classical", "cr2", "cr1"]
 _FAMILIES = {
     "gaussian": families.GAUSSIAN,
     "binomial": families.BINOMIAL,
@@ -106,6 +106,9 @@ def _covariance(fit: Fit, sample: Sample) -> tuple[Covariance, str]:
         ), "design-based (linearized) standard errors"
     if sample.se == "classical":
         return sandwich.classical(fit, df), "model-based standard errors"
+    if sample.se == "satterthwaite" and isinstance(fit, GeneralizedFit):
+        cautious = np.minimum(sandwich.effective_rows(fit), df)
+        return sandwich.hc3(fit, cautious), "robust (HC3) standard errors with Satterthwaite degrees of freedom"
     if clusters is None or sample.se == "hc3":
         if isinstance(fit, GeneralizedFit):
             return sandwich.hc3(fit, df), "robust (HC3) standard errors"

@@ -49,7 +49,8 @@ def regression(
     formula: Such as `log(y) ~ a * b + spline(c) + I(d**2) + C(e)`. Default: the outcome on the predictors.
     family: Default: gaussian, binomial or multinomial, by the outcome's type.
     offset: A column or expression added on the link scale, such as `log(years)`.
-    se: Default: hc3, or cr2 under a group. cr1 is Stata's. With weights they are always design-based.
+    se: Default: hc3, or cr2 under a group. cr1 is Stata's. satterthwaite is hc3 with fewer degrees of freedom where
+        a few rows carry a term. With weights they are always design-based.
     imputations: Also fit this many copies with the predictors' gaps imputed, pooled by Rubin's rules. 20 is usual.
     auxiliary: Further columns that help to impute, but are not in the model.
     level: The intervals' confidence level.
@@ -84,7 +85,7 @@ def regression(
         pooled = pooled_fit(eligible, coded, refit, imputations, level, rng or np.random.default_rng(0))
         fitted = replace(fitted, imputed=pooled, imputations=imputations, imputed_rows=len(eligible))
 
-    grouped = f", grouped by {label(data, group, unit=False)}" if group and se not in ("hc3", "classical") else ""
+    grouped = f", grouped by {label(data, group, unit=False)}" if group and se in (None, "cr1", "cr2") else ""
     result = present(fitted, found.errors + grouped, left_out_sentence(data, left_out), mask_below)
     remedy = "Compare the imputed estimates with these." if imputations else _IMPUTE * (group is None)
     return replace(
@@ -125,6 +126,8 @@ def _check_options(sample: Sample, model: Formula, se: ErrorKind | None, offset:
         raise StudyError(f"The standard errors {se} need a `group`.", ("se",))
     if se and sample.weights is not None:
         raise StudyError("With `weights` the standard errors are design-based. Remove `se`.", ("se",))
+    if se == "satterthwaite" and sample.family in ("multinomial", "ordinal"):
+        raise StudyError(f"The {sample.family} family has no Satterthwaite degrees of freedom.", ("se",))
     if offset and sample.family in ("multinomial", "ordinal"):
         raise StudyError(f"The {sample.family} family takes no offset.", ("offset",))
     if sample.family == "ordinal" and (() not in model.terms or len(model.terms) < 2):
