@@ -6,6 +6,7 @@ html:
   embed-resources: true
   html-math-method: mathml
   section-divs: true
+  toc: true
   toc-title: Contents
   link-citations: true
   echo: false
@@ -21,6 +22,5 @@ typst:
   filters: [_style/blocks.lua]
   echo: false
 docx:
-  toc: false
   echo: false
   fig-dpi: 200

@@ -14,7 +14,10 @@
 #set table.hline(stroke: 0.4pt)
 #show table.cell: set block(breakable: false)
 
-#let note(body) = block(above: 0.7em, text(size: 8.5pt, fill: luma(70), body))
+#let note(body) = block(above: 0.7em, {
+  set par(justify: false)
+  text(size: 8.5pt, fill: luma(70), body)
+})
 #let failed(body) = block(
   width: 100%, inset: 7pt, above: 0.8em, below: 0.8em, fill: rgb("fdf3ec"), stroke: (left: 2pt + rgb("d55e00")),
   text(size: 9.5pt, body),

@@ -107,9 +107,7 @@ class Sections:
                 for key, words in (("credit", ""), ("licence", "Licence: "))
                 if source[key]
             )
-            blocks.append(
-                f"{escape('Data: ' + source['origin'])}, SHA-256 {self._breakable(source['sha256'])}. {escape(terms)}"
-            )
+            blocks += [escape(f"Data: {source['origin']}. {terms}"), markdown.aside(f"SHA-256: {source['sha256']}")]
         rows = [
             [
                 name.partition("/")[2],
@@ -136,9 +134,6 @@ class Sections:
             markdown.aside(f"Software: {', '.join(f'{name} {version}' for name, version in software.items())}.")
         )
         return "\n\n".join(blocks)
-
-    def _breakable(self, sha256: str) -> str:
-        return "\u200b".join(re.findall(".{16}", sha256)) if self._codes.paged else sha256
 
 
 def _commit_sentence(git: dict[str, Any] | None) -> str:

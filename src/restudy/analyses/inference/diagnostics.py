@@ -43,7 +43,8 @@ def regression_checks(
 
 def _estimability(found: Estimates, terms: np.ndarray) -> Iterator[Check]:
     fit = found.fit
-    finding = "The fit converged." if fit.converged else "The fit did not converge, so no estimate is shown."
+    settled = "The fit converged." * (not fit.separated.any())
+    finding = settled if fit.converged else "The fit did not converge, so no estimate is shown."
     yield Check("converged", fit.converged, finding, "Use fewer terms, or look for extreme values.", about=ABOUT)
     if fit.redundant.any():
         finding = (

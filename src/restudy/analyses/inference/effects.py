@@ -138,7 +138,7 @@ class Effects:
     def findings(self) -> str:
         readable = self._readable()
         if readable.empty:
-            return ""
+            return "No term has a finite estimate." * bool(self.main.estimate.isna().all())
         clear = readable[(readable.conf_low > self.scale.null) | (readable.conf_high < self.scale.null)]
         if clear.empty:
             return f"No term has a {percent(self.level)} interval that excludes {self.scale.null:g}."
@@ -169,9 +169,9 @@ def readable_steps(x: np.ndarray, design: Design) -> np.ndarray:
     """The power of ten nearest below each column's spread, so that no effect rounds to nothing."""
     steps = np.ones(x.shape[1])
     for position, coefficient in enumerate(design.coefficients):
-        if not all(coefficient.parts) and (spread := x[:, position].std()) > 0 and not 0.1 <= spread < 5:
+        if not all(coefficient.parts) and (spread := x[:, position].std()) > 0 and not 0.1 <= spread < 10:
             is_indicator = np.isin(x[:, position], (0, 1)).all()
-            steps[position] = 1 if is_indicator else 10.0 ** math.floor(math.log10(spread) + 0.3)
+            steps[position] = 1 if is_indicator else 10.0 ** math.floor(math.log10(spread))
     return steps
 
 
