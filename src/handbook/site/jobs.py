@@ -129,7 +129,7 @@ def _recipe(study: Study, name: str, entry: dict[str, Any]) -> dict[str, Any]:
         for key, value in entry.items()
         if key not in ("table", "title") and (value is not None or key in method.options)
     }
-    data = source_of(study.tables[entry.get("table", MAIN)]) if "data" in method.parameters else {}
+    data = source_of(study.tables[entry.get("table", MAIN)]) if method.takes_table else {}
     return {
         "entry": {job.stage: {name: {"method": entry.get("method", name)} | design | own}},
         "function": method.name,

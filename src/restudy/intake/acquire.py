@@ -42,7 +42,8 @@ def _local(name: str, task: Task) -> Path:
     path = Path(name).expanduser()
     if not path.is_file():
         raise StudyError(f"{unknown('file', name, files_in(Path('data')))} A path starts from the project's folder.")
-    check_size(name, path.stat().st_size)
+    if not task.settings["source"].get("stream"):
+        check_size(name, path.stat().st_size)
     task.uses(path)
     return path
 

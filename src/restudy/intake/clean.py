@@ -22,11 +22,7 @@ from restudy.tasks.task import Task, seed_global_generators
 def run(task: Task) -> None:
     settings = task.settings
     seed_global_generators(task.seed or 0)
-    source = read_json(task.needs[0] / "source.json")
-    path = Path(source["file"]) if "file" in source else task.needs[0] / source["copy"]
-    task.uses(path)
-    if checksum(path) != source["sha256"]:
-        raise StudyError(f"{path} changed while the run was under way. Run again.")
+    path, source = source_file(task)
     reading = settings["reading"]
     if "api" in source:
         reading = reading | {"format": "replies", "records": source["api"].get("records")}
@@ -42,6 +38,16 @@ def run(task: Task) -> None:
     data.to_parquet(task.product / "data.parquet", index=False, use_dictionary=categories)
 
 
+def source_file(task: Task) -> tuple[Path, dict[str, Any]]:
+    """The file that the acquire stage found, and its record."""
+    source = read_json(task.needs[0] / "source.json")
+    path = Path(source["file"]) if "file" in source else task.needs[0] / source["copy"]
+    task.uses(path)
+    if checksum(path) != source["sha256"]:
+        raise StudyError(f"{path} changed while the run was under way. Run again.")
+    return path, source
+
+
 def clean(
     path: Path, settings: dict[str, Any], tables: dict[str, pd.DataFrame], rng: np.random.Generator, origin: str
 ) -> tuple[pd.DataFrame, Result]:
@@ -53,9 +59,7 @@ def clean(
     account.stop_at_problems()
     read = len(data)
     account.log("Read the table", cells=data.size, rows=read)
-    cleaner = Cleaner(
-        account, tables, rng, flow=[{"step": "Rows read", "kind": "reading", "excluded": 0, "rows": read}]
-    )
+    cleaner = Cleaner(account, tables, rng, flow=first_flow(read))
     seen = list(data.columns)
     steps = [(("clean", index), step) for index, step in enumerate(settings["steps"])]
     for where, step in [(("unique",), {"unique": settings["unique"]})] * bool(settings["unique"]) + steps:
@@ -68,7 +72,7 @@ def clean(
     for name in declared:
         if name not in seen:
             raise StudyError(unknown("column", name, seen), ("columns", name))
-    return data, _result(data, account, cleaner.flow)
+    return data, describe(*data.shape, account, cleaner.flow)
 
 
 def _settle(before: pd.DataFrame, data: pd.DataFrame, declared: dict[str, Any], account: Account) -> pd.DataFrame:
@@ -108,19 +112,23 @@ def _arrow(column: pd.Series) -> pa.Array:
     return pa.table({"values": column}).column(0).combine_chunks()
 
 
-def _result(data: pd.DataFrame, account: Account, flow: list[dict[str, Any]]) -> Result:
+def first_flow(rows: int) -> list[dict[str, Any]]:
+    return [{"step": "Rows read", "kind": "reading", "excluded": 0, "rows": rows}]
+
+
+def describe(rows: int, columns: int, account: Account, flow: list[dict[str, Any]]) -> Result:
     log = pd.DataFrame(account.entries, columns=["rule", "column", "cells", "rows"]).astype(
         {"cells": "Int64", "rows": "Int64"}
     )
     steps = pd.DataFrame(flow)
     read = flow[0]["rows"]
-    size = f"{counted(len(data), 'row')} and {counted(data.shape[1], 'column')}"
+    size = f"{counted(rows, 'row')} and {counted(columns, 'column')}"
     reasons = listing((entry["step"][0].lower() + entry["step"][1:] for entry in flow if entry["excluded"]), most=6)
     return Result(
         values={
             "rows_read": read,
-            "rows": len(data),
-            "columns": data.shape[1],
+            "rows": rows,
+            "columns": columns,
             "rows_excluded": int(steps.excluded.sum()),
         },
         tables={
@@ -133,7 +141,7 @@ def _result(data: pd.DataFrame, account: Account, flow: list[dict[str, Any]]) ->
         },
         checks=[Check(check, False, finding, remedy, about="log") for check, finding, remedy in account.doubts],
         summary=f"The table has {size}."
-        if read == len(data)
+        if read == rows
         else f"Cleaning turned the {counted(read, 'row')} read into {size}.",
         methods=f"Rows were excluded for these reasons: {reasons}." if reasons else "",
     )

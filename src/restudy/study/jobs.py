@@ -16,7 +16,8 @@ from restudy.study.source import Source
 MAIN = ""  # the name of the table that is described at the top of the study file
 DEFAULTS = {"eda": "overview", "model": "compare", "inference": "regression"}
 RESERVED = ("clean", "sensitivity")
-_SOURCE_KEYS = ("path", "url", "api", "database", "query", "sha256", "headers", "timeout", "retries", "delay")
+_SOURCE_KEYS = ("path", "url", "api", "database", "query", "sha256", "headers", "timeout", "retries", "delay", "stream")
+_STREAM_KEYS = ("path", "stream", "sha256", "format", "separator", "encoding", "decimal", "missing")
 _CREDIT_KEYS = ("credit", "licence", "share")
 
 
@@ -76,7 +77,8 @@ class Study:
     def _entries(self, stage: str) -> dict[str, Any]:
         if stage in self.settings:
             return self.settings[stage] or {}
-        wanted = MAIN in self.tables and (stage == "eda" or self.settings.get("outcome") is not None)
+        in_memory = MAIN in self.tables and not source_of(self.settings).get("stream")
+        wanted = in_memory and (stage == "eda" or self.settings.get("outcome") is not None)
         return {DEFAULTS[stage]: {}} if wanted else {}
 
     def _clean(self, name: str, through: tuple[str, ...] = ()) -> Job:
@@ -87,6 +89,8 @@ class Study:
         data = source_of(table)
         with self._at(*keys, "data"):
             _check_source(data)
+            if data.get("stream"):
+                _check_stream(table)
         acquire = self.acquired[name] = Job(
             id=f"{scope}/acquire",
             stage="acquire",
@@ -109,7 +113,7 @@ class Study:
         self.cleaned[name] = Job(
             id=f"{scope}/clean",
             stage="clean",
-            task="restudy.intake.clean",
+            task="restudy.intake.stream" if data.get("stream") else "restudy.intake.clean",
             settings={
                 "reading": {key: data[key] for key in sorted(data.keys() - {*_SOURCE_KEYS, *_CREDIT_KEYS})},
                 "columns": table.get("columns", {}),
@@ -130,6 +134,8 @@ class Study:
     def _check_join(self, other: str, through: tuple[str, ...]) -> None:
         if other not in self.tables:
             raise StudyError(unknown("table", other, self.tables.keys() - {MAIN}), ("join",))
+        if source_of(self.tables[other]).get("stream"):
+            raise StudyError(f"The table '{other}' has `stream`, so it cannot be joined.", ("join",))
         if other in through:
             raise StudyError(f"The table '{other}' is joined to itself, directly or through another.", ("join",))
 
@@ -152,10 +158,12 @@ class Study:
         }
         method.check_options(options)
         table = entry.get("table", MAIN)
-        takes_data = "data" in method.parameters
+        takes_data = method.takes_table
         if takes_data and table not in self.tables:
             lacking = f"{method.name} needs a table: add `data:` to the study, or `table:` to this entry."
             raise StudyError(unknown("table", table, self.tables.keys() - {MAIN}) if table else lacking, ("table",))
+        if "data" in method.parameters and source_of(self.tables[table]).get("stream"):
+            raise StudyError(f"{method.name} needs the whole table in memory, and this one has `stream`.")
         declared = {key: entry.get(key, self.tables.get(table, {}).get(key)) for key in DESIGN_KEYS}
         ignored = [key for key in ("group", "weights") if takes_data and declared[key] and key not in method.parameters]
         if method.module.startswith("restudy.analyses.eda.") and "group" in ignored:
@@ -213,6 +221,18 @@ def _check_source(data: dict[str, Any]) -> None:
     if ("query" in data) != ("database" in data):
         raise StudyError("`database` and `query` go together.")
     refuse_written_secrets(data)
+
+
+def _check_stream(table: dict[str, Any]) -> None:
+    """A streamed table is never whole in memory, so most rules cannot be applied to it."""
+    refused = [key for key in table["data"] if key not in (*_STREAM_KEYS, *_CREDIT_KEYS)]
+    refused += [key for key in ("clean", "unique") if table.get(key)]
+    refused += [name for name, rules in table.get("columns", {}).items() if rules != {"type": "number"}]
+    if refused:
+        raise StudyError(
+            f"With `stream`, a column can only be declared a number, and no rule applies. Remove {listing(refused)}.",
+            ("stream",),
+        )
 
 
 def _check_design(method: Method, entry: dict[str, Any], declared: dict[str, Any], ignored: list[str]) -> None:

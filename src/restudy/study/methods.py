@@ -12,9 +12,9 @@ from restudy.files import files_in
 from restudy.study.source import Source
 
 DESIGN_KEYS = ("outcome", "positive", "predictors", "id", "group", "weights", "order_by")
-FILLED_IN = ("data", "rng", "used", "mask_below", *DESIGN_KEYS)
+FILLED_IN = ("data", "batches", "rng", "used", "mask_below", *DESIGN_KEYS)
 _ANALYSIS = re.compile(
-    rb"^def ([a-z]\w*)\((?=\s*(?:data\b|rng\b|\*|\)))(?:(?!^def ).)*?\) -> Result:\s*(?:r?\"\"\"(.*?)\"\"\")?",
+    rb"^def ([a-z]\w*)\((?=\s*(?:data\b|batches\b|rng\b|\*|\)))(?:(?!^def ).)*?\) -> Result:\s*(?:r?\"\"\"(.*?)\"\"\")?",
     re.MULTILINE | re.DOTALL,
 )
 
@@ -36,6 +36,10 @@ class Method:
     @property
     def built_in(self) -> bool:
         return self.module.startswith("restudy.")
+
+    @property
+    def takes_table(self) -> bool:
+        return "data" in self.parameters or "batches" in self.parameters
 
     @property
     def options(self) -> dict[str, dict[str, Any]]:
@@ -60,7 +64,7 @@ class Found(NamedTuple):
 
 @cache
 def analyses_in(folder: Path) -> dict[str, Found]:
-    """The public functions below `folder` that start with `data`, `rng` or options and return a Result.
+    """The public functions below `folder` that start with `data`, `batches`, `rng` or options and return a Result.
 
     They are found by a pattern, since parsing every file would slow each run down.
     """

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from restudy.batches import Batches
 from restudy.columns import require_columns, usable_predictors
 from restudy.errors import StudyError, TooLittleData, listing
 from restudy.reporting.store import store
@@ -22,11 +23,13 @@ def run(task: Task) -> None:
     settings = task.settings
     seed_global_generators(task.seed or 0)
     tables = [need / "data.parquet" for need in task.needs if (need / "data.parquet").is_file()]
-    data = pd.read_parquet(tables[0]) if tables else None
+    in_batches = "batches" in inspect.signature(import_function(settings["function"])).parameters
+    data = pd.read_parquet(tables[0]) if tables and not in_batches else None
     # These are only ever the project's own products: an outdated or foreign one is removed before any job runs.
     used = {path.stem: pickle.loads(path.read_bytes()) for need in task.needs for path in sorted(need.glob("*.pickle"))}
     try:
-        result = call(settings, None if data is None else data.copy(deep=False), task.seed, used)
+        given = Batches(tables[0]) if in_batches else None if data is None else data.copy(deep=False)
+        result = call(settings, given, task.seed, used)
     except TooLittleData as error:
         if not settings["by_default"]:
             raise
@@ -40,13 +43,16 @@ def run(task: Task) -> None:
 
 
 def call(
-    settings: dict[str, Any], data: pd.DataFrame | None, seed: int | None, used: dict[str, Any] | None = None
+    settings: dict[str, Any], table: pd.DataFrame | Batches | None, seed: int | None, used: dict[str, Any] | None = None
 ) -> Result:
     """Call a job's function with those of the study's values that it asks for."""
     function = import_function(settings["function"])
     parameters = inspect.signature(function).parameters
-    available = {"data": data, "rng": np.random.default_rng(seed), "mask_below": settings["mask_below"]}
-    available |= {"used": used or {}} | _design(data, settings["design"], parameters)
+    data, batches = (
+        (table.header, table) if isinstance(table, Batches) else (table, None if table is None else Batches(table))
+    )
+    available = {"data": data, "batches": batches, "rng": np.random.default_rng(seed), "used": used or {}}
+    available |= {"mask_below": settings["mask_below"]} | _design(data, settings["design"], parameters)
     arguments = {name: value for name, value in available.items() if name in parameters}
     result = function(**arguments, **checked_options(function, settings["options"]))
     if not isinstance(result, Result):
