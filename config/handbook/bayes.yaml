@@ -59,7 +59,7 @@ model:
 inference:
   screening: {method: handbook.bayes.rules.screening_test, prevalence: 0.05, sensitivity: 0.8, false_positive_rate: 0.15}
   which_species: {method: bayes_rule, table: penguins, outcome: species, given: island, observed: Dream}
-  low_share: {method: beta_binomial, table: older_mothers, outcome: low, priors: [[1, 1], [2, 18], [20, 20]], batches: 3}
+  low_share: {method: beta_binomial, table: older_mothers, outcome: low, priors: [[1, 1], [2, 18], [20, 20]], updates: 3}
   low_intervals: {method: proportion_credible_intervals, table: older_mothers, outcome: low}
   mean_height: {method: normal_mean_posterior, table: only_children, outcome: height, prior_mean: 66, prior_sd: 1}
   wrong_unit: {method: normal_mean_posterior, table: only_children, outcome: height_in_feet, prior_mean: 66, prior_sd: 6, sd: 2}

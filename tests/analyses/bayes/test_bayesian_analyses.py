@@ -35,7 +35,7 @@ def test_bayes_rule_matches_direct_counting(example):
 
 
 def test_carters_coin_in_one_step_and_in_batches():
-    result = beta_binomial(COIN, outcome="heads", batches=3)
+    result = beta_binomial(COIN, outcome="heads", updates=3)
     assert result.values["estimate"] == approx(0.598039, rel=1e-5)
     assert result.values["log_evidence"] == approx(np.log(7.20269e-31))
     assert result.tables["batches"].frame["posterior"].iloc[-1] == result.values["posterior"] == "Beta(61, 41)"

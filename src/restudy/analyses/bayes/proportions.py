@@ -23,7 +23,7 @@ def beta_binomial(
     outcome: str,
     positive: Any = None,
     priors: list[list[float]] | None = None,
-    batches: int = 1,
+    updates: int = 1,
     level: float = 0.95,
 ) -> Result:
     """Update one or more beta priors for a proportion, and give each one's posterior and evidence.
@@ -31,7 +31,7 @@ def beta_binomial(
     The evidence is the probability of the rows in their order, so it has no binomial coefficient.
 
     priors: Up to six pairs [a, b], each worth a events and b other rows. Default: the uniform prior, [1, 1].
-    batches: Also update the first prior in this many steps, each starting from the posterior of the last.
+    updates: Also update the first prior in this many steps, each starting from the posterior of the last.
     level: The equal-tailed intervals' probability.
     """
     require_level(level)
@@ -40,16 +40,16 @@ def beta_binomial(
     shapes = [_shape(prior, "priors") for prior in priors or [[1, 1]]]
     if len(shapes) > _MOST_PRIORS:
         raise StudyError(f"Give at most {_MOST_PRIORS} priors.", ("priors",))
-    if not 1 <= batches <= (most := min(len(rows), _MOST_BATCHES)):
-        raise StudyError(f"These rows make 1 to {most} batches.", ("batches",))
+    if not 1 <= updates <= (most := min(len(rows), _MOST_BATCHES)):
+        raise StudyError(f"These rows make 1 to {most} updates.", ("updates",))
     hits, misses = int(events.sum()), int((~events).sum())
     table = pd.DataFrame([_update(a, b, hits, misses, level) for a, b in shapes])
     caption = f"The share with {label(data, outcome)} = {event}: posterior mean and {percent(level)} interval."
     tables = {"posteriors": Table(table, caption, row_level=False)}
-    if batches > 1:
-        steps = _in_batches(*shapes[0], np.array_split(events, batches))
+    if updates > 1:
+        steps = _in_batches(*shapes[0], np.array_split(events, updates))
         caption = "Each batch's posterior is the next one's prior."
-        tables["batches"] = Table(steps, caption, row_level=batches > len(rows) / 2, counts=["n", "events"])
+        tables["batches"] = Table(steps, caption, row_level=updates > len(rows) / 2, counts=["n", "events"])
     return Result(
         values={"n": len(rows), "events": hits, **table.iloc[0]},
         tables=tables,
