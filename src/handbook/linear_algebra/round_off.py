@@ -65,7 +65,7 @@ def _brackets(terms: int = 100) -> Result:
                 ends.append(sum((1 / decimal.Decimal(k) for k in range(1, terms + 1)), decimal.Decimal(0)))
         inside &= Fraction(ends[0]) <= exact <= Fraction(ends[1])
         rows.append((digits, *map(str, ends)))
-    finding = "The sum in exact fractions was compared with the ends, and must lie between them."
+    finding = "The sum in exact fractions lies between the ends."
     return Result(
         values={"harmonic": float(exact)},
         tables={

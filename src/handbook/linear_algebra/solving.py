@@ -93,7 +93,7 @@ def _reuse(rng: np.random.Generator, size: int = 10, sides: int = 5) -> Result:
         ("Solve for the inverse, then multiply", factor + (size + sides) * solve, np.linalg.inv(matrix) @ right),
     ]
     rows = [(name, cost, relative_error(matrix @ x, right)) for name, cost, x in ways]
-    caption = f"{sides} right-hand sides for the ill-conditioned Hilbert matrix of size {size}."
+    caption = f"Solving for {sides} right-hand sides with the ill-conditioned Hilbert matrix of size {size}."
     return Result(tables={"reuse": table(rows, ["way", "operations", "relative residual"], caption)})
 
 

@@ -29,7 +29,8 @@ _NEARLY_DEPENDENT = 1e6  # round-off splits a double eigenvalue's one vector int
 def factorize_matrix(data: pd.DataFrame, *, columns: list[str], factorization: Factorization = "qr") -> Result:
     """Write a matrix as a product of triangular, diagonal or orthonormal factors, and multiply them back.
 
-    Each factor is stored in full, under its letter.
+    Each factor is stored in full, under its letter. The figure shows 0 for an entry that is round-off beside the
+    factor's largest.
 
     factorization: `lu` is for a square matrix, `cholesky` and `ldl` for a positive definite one. `qr`, `pivoted_qr`
         and `svd` take any shape, and give the reduced factors.
@@ -142,7 +143,7 @@ def matrix_eigenvalues(data: pd.DataFrame, *, columns: list[str]) -> Result:
     residual = linalg.norm(matrix @ vectors - vectors * values) / linalg.norm(matrix)
     condition = np.linalg.cond(vectors)
     parts = {"real_part": values.real, "imaginary_part": values.imag, "modulus": np.abs(values)}
-    drawn = {"A": matrix, "Eigenvalues": values.real, "Eigenvectors": vectors.real}
+    drawn = {"Matrix": matrix, "Eigenvalues": values.real, "Eigenvectors": vectors.real}
     tables = {"vectors": stored_matrix(vectors.real, "The eigenvectors' real parts, one vector to a column.")}
     if values.imag.any():
         drawn |= {"Eigenvalues, imaginary part": values.imag, "Eigenvectors, imaginary part": vectors.imag}

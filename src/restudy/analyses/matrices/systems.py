@@ -79,7 +79,7 @@ def least_squares_solution(
     amplification = condition**2 if solver == "cholesky" else condition
     finding = (
         f"The {len(names)} columns have rank {rank} and a condition number of {number(condition)}, "
-        f"so round-off may cost about {np.log10(amplification):.0f} of 16 digits."
+        f"so round-off may cost about {max(1, np.log10(amplification)):.0f} of 16 digits."
     )
     remedy = "Centre the columns or drop a nearly redundant one, and avoid `solver: cholesky`."
     values = {"n": len(rows), "rank": rank, "condition": condition, "residual": linalg.norm(matrix @ x - right)}
