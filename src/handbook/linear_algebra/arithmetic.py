@@ -34,7 +34,7 @@ def _vectors() -> Result:
 
 def _matrices() -> Result:
     x, mask = np.array([1.0, 0, 2]), np.tril(np.ones((3, 3)))
-    drawn = {"A": A, "B": B, "A + B": A + B, "A − B": A - B, "Aᵀ": A.T, "AB": A @ B, "BA": B @ A}
+    drawn: dict[str, np.ndarray] = {"A": A, "B": B, "A + B": A + B, "A − B": A - B, "Aᵀ": A.T, "AB": A @ B, "BA": B @ A}
     drawn |= {"x": x, "Ax": A @ x, "M": mask, "M ∘ A": mask * A}
     return Result(
         figures={"matrices": draw_matrices(drawn, "Sums, products, and an elementwise product with a mask M.")},

@@ -25,7 +25,7 @@ def vector_text(vector: np.ndarray) -> str:
 
 def equal(id: str, claim: str, left: ArrayLike, right: ArrayLike, about: str) -> Check:
     """Check a claimed equality by the largest difference between the two sides."""
-    return agreement(id, claim, float(np.abs(np.subtract(left, right)).max()), about)
+    return agreement(id, claim, float(np.abs(np.asarray(left) - np.asarray(right)).max()), about)
 
 
 def together(*parts: Result) -> Result:

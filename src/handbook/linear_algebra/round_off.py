@@ -18,7 +18,11 @@ def finite_precision() -> Result:
 
 
 def _formats() -> Result:
-    formats = {"Half": np.finfo(np.float16), "Single": np.finfo(np.float32), "Double": np.finfo(np.float64)}
+    formats: dict[str, np.finfo] = {
+        "Half": np.finfo(np.float16),
+        "Single": np.finfo(np.float32),
+        "Double": np.finfo(np.float64),
+    }
     limits = [
         (name, info.bits, *map(float, (info.eps, info.tiny, info.max, np.spacing(info.dtype.type(10_000)))))
         for name, info in formats.items()

@@ -134,7 +134,8 @@ def _power(steps: int = 15, shift: float = 5, guess: float = 8) -> Result:
 
 def _qr_algorithm() -> Result:
     iterates, truth = qr_iteration(GRAM, 30), linalg.eigvalsh(GRAM)[::-1]
-    rows = [(k, *np.diag(iterates[k]), *np.abs(np.diag(iterates[k], -1))) for k in (0, 1, 2, 5, 10, 30)]
+    diagonals, below = iterates.diagonal(0, 1, 2), abs(iterates.diagonal(-1, 1, 2))
+    rows = [(k, *diagonals[k], *below[k]) for k in (0, 1, 2, 5, 10, 30)]
     headers = ["step", "a₁₁", "a₂₂", "a₃₃", "|a₂₁|", "|a₃₂|"]
     return Result(
         tables={"qr": table(rows, headers, "The diagonal and the subdiagonal under the QR algorithm.")},
@@ -143,5 +144,5 @@ def _qr_algorithm() -> Result:
                 {"X": DESIGN, "XᵀX": GRAM, "Eigenvalues": truth}, "The example, with LAPACK's eigenvalues."
             )
         },
-        checks=[equal("qr", "The last diagonal holds LAPACK's eigenvalues", np.diag(iterates[-1]), truth, "qr")],
+        checks=[equal("qr", "The last diagonal holds LAPACK's eigenvalues", diagonals[-1], truth, "qr")],
     )

@@ -63,7 +63,7 @@ def column_lengths(matrix: np.ndarray) -> np.ndarray:
 
 
 def relative_error(found: ArrayLike, truth: ArrayLike) -> float:
-    return float(np.linalg.norm(np.subtract(found, truth)) / np.linalg.norm(np.asarray(truth)))
+    return float(np.linalg.norm(np.asarray(found) - np.asarray(truth)) / np.linalg.norm(np.asarray(truth)))
 
 
 def orthogonality_loss(q: np.ndarray) -> float:
