@@ -1,7 +1,6 @@
 """How often the intervals of `regression` hold the truth, where the classical assumptions fail."""
 
 from collections.abc import Callable, Iterator
-
 from dataclasses import replace
 
 import numpy as np

@@ -72,7 +72,7 @@ def clean(
     for name in declared:
         if name not in seen:
             raise StudyError(unknown("column", name, seen), ("columns", name))
-    return data, describe(*data.shape, account, cleaner.flow)
+    return data, describe(len(data), data.shape[1], account, cleaner.flow)
 
 
 def _settle(before: pd.DataFrame, data: pd.DataFrame, declared: dict[str, Any], account: Account) -> pd.DataFrame:

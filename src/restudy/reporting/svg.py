@@ -19,7 +19,7 @@ def save_svg(figure: Figure, path: Path) -> float:
     """Returns the figure's width in inches."""
     for axes in figure.axes:
         for points in axes.collections:
-            if isinstance(points, PathCollection) and len(points.get_offsets()) > _MOST_VECTOR_POINTS:  # type: ignore[arg-type]
+            if isinstance(points, PathCollection) and len(points.get_offsets()) > _MOST_VECTOR_POINTS:
                 points.set_rasterized(True)
         _make_room_for_ticks(axes)
         for axis in (axes.xaxis, axes.yaxis):

@@ -14,7 +14,8 @@ from restudy.study.source import Source
 DESIGN_KEYS = ("outcome", "positive", "predictors", "id", "group", "weights", "order_by")
 FILLED_IN = ("data", "batches", "rng", "used", "mask_below", *DESIGN_KEYS)
 _ANALYSIS = re.compile(
-    rb"^def ([a-z]\w*)\((?=\s*(?:data\b|batches\b|rng\b|\*|\)))(?:(?!^def ).)*?\) -> Result:\s*(?:r?\"\"\"(.*?)\"\"\")?",
+    rb"^def ([a-z]\w*)\((?=\s*(?:(?:data|batches|rng)\b|\*|\)))"
+    rb"(?:(?!^def ).)*?\) -> Result:\s*(?:r?\"\"\"(.*?)\"\"\")?",
     re.MULTILINE | re.DOTALL,
 )
 

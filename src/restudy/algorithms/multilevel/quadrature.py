@@ -68,7 +68,7 @@ def fit_random_intercept(
     """
     used = pooled.family.weight(pooled.eta) > (_CERTAIN_BELOW if pooled.separated.any() else -1)
     basis = Basis.of(x[used])
-    scale = np.sqrt(used.sum())
+    scale = np.sqrt(np.sum(used))
     codes = np.unique(groups[used], return_inverse=True)[1]
     model = _Model(basis.q * scale, y[used], offset[used], codes, pooled.family)
     start = np.append((pooled.eta - offset)[used] @ basis.q / scale, 1)

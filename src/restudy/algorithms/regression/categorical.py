@@ -12,7 +12,7 @@ from restudy.algorithms.regression.basis import Basis, weighted_gram
 from restudy.algorithms.regression.fit import Fit
 from restudy.algorithms.regression.newton import maximize
 
-Rows = np.ndarray | slice
+type Rows = np.ndarray | slice
 _ALL = slice(None)
 
 

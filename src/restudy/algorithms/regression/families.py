@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-Array = np.ndarray
+type Array = np.ndarray
 
 
 @dataclass(frozen=True)
