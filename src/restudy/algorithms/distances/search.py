@@ -1,0 +1,171 @@
+"""Close pairs and nearest neighbours: by a full scan, by a k-d tree, and by banded locality-sensitive hashing."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from restudy.algorithms.distances.spaces import Directions, Points, Space, angle_of_chord
+
+MOST_PAIRS = 20_000_000
+MOST_COMPARISONS = 1_000_000_000
+SLACK = 1 + 1e-9  # a pair exactly at the limit counts, however its distance was rounded
+MOST_BANDS = 200
+_BLOCK = 5_000_000
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
+
+
+class TooManyPairs(Exception):
+    """The answer would not fit in memory, or finding it would take hours."""
+
+
+class Banding(NamedTuple):
+    """Two items are compared if all `hashes` of their hashes agree in at least one of the `bands`."""
+
+    hashes: int
+    bands: int
+
+    def chance(self, collision: np.ndarray) -> np.ndarray:
+        return 1 - (1 - collision**self.hashes) ** self.bands
+
+
+def cheapest_banding(space: Space, radius: float, recall: float, rng: np.random.Generator) -> Banding:
+    """Of the bandings that find a pair `radius` apart with chance `recall`, the one that takes least work."""
+    n = space.items.shape[0]
+    first = rng.integers(n, size=min(200_000, 10 * n))
+    typical = space.collision(space.between(first, (first + rng.integers(1, n, len(first))) % n))
+    near = np.clip(space.collision(np.array(radius)), 1e-6, 1 - 1e-9)
+    work = {}
+    for hashes in range(1, 65):
+        bands = int(np.ceil(np.log1p(-recall) / np.log1p(-(near**hashes))))
+        if bands > MOST_BANDS and work:
+            break
+        comparisons = (n - 1) / 2 * np.mean(typical**hashes)
+        work[Banding(hashes, bands)] = bands * (hashes + 5 * comparisons)  # a comparison costs about five hashes
+    return min(work, key=work.__getitem__)
+
+
+def band_keys(space: Space, hashes: int, rng: np.random.Generator) -> np.ndarray:
+    """One 64-bit key for each item, mixed from its hashes. A chance collision only costs a comparison."""
+    keys = np.zeros(space.items.shape[0], np.uint64)
+    for _ in range(hashes):
+        keys = (keys ^ space.hash(rng).astype(np.uint64)) * _MIXER
+        keys ^= keys >> np.uint64(29)
+    return keys
+
+
+def bucket_pairs(keys: np.ndarray, rng: np.random.Generator, reach: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """The pairs within `reach` places of each other in a shuffled bucket, in batches that repeat no item on a side."""
+    shuffled = rng.permutation(len(keys))
+    order = shuffled[np.argsort(keys[shuffled], kind="stable")]
+    keys, places = keys[order], np.arange(len(keys))
+    for offset in range(1, reach + 1):
+        places = places[places + offset < len(keys)]
+        places = places[keys[places] == keys[places + offset]]
+        if not len(places):
+            return
+        yield order[places], order[places + offset]
+
+
+def hashed_pairs(
+    space: Space, radius: float, banding: Banding, rng: np.random.Generator
+) -> tuple[np.ndarray, int, int]:
+    """The close pairs that share a bucket, the comparisons made, and how many of those were of a close pair."""
+    n = space.items.shape[0]
+    found, comparisons, hits = np.empty(0, np.int64), 0, 0
+    for band in range(1, banding.bands + 1):
+        keys = band_keys(space, banding.hashes, rng)
+        sizes = np.unique(keys, return_counts=True)[1]
+        comparisons += int((sizes * (sizes - 1) // 2).sum())
+        _require_time(comparisons / band * banding.bands)
+        codes, held = [found], 0
+        for first, second in bucket_pairs(keys, rng, n):
+            close = space.between(first, second) <= radius * SLACK
+            codes.append((np.minimum(first, second) * n + np.maximum(first, second))[close])
+            held += len(codes[-1])
+            _require_room(held)
+        found, hits = np.unique(np.concatenate(codes)), hits + held
+        _require_room(len(found))
+    return np.column_stack(np.divmod(found, n)), comparisons, hits
+
+
+def hashed_neighbours(
+    space: Space, count: int, banding: Banding, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray, int]:
+    """Each item's nearest among its bucket mates (-1 for none), their distances, and the comparisons made."""
+    shape = (space.items.shape[0], count)
+    neighbours, distances, comparisons = np.full(shape, -1), np.full(shape, np.inf), 0
+    for band in range(1, banding.bands + 1):
+        for first, second in bucket_pairs(band_keys(space, banding.hashes, rng), rng, reach=50 + count):
+            gaps = space.between(first, second)
+            comparisons += len(gaps)
+            for rows, others in [(first, second), (second, first)]:
+                worst = distances[rows].argmax(axis=1)
+                better = (gaps < distances[rows, worst]) & (neighbours[rows] != others[:, None]).all(axis=1)
+                slots = rows[better], worst[better]
+                neighbours[slots], distances[slots] = others[better], gaps[better]
+        _require_time(comparisons / band * banding.bands)
+    order = np.argsort(distances, axis=1, kind="stable")
+    return np.take_along_axis(neighbours, order, 1), np.take_along_axis(distances, order, 1), comparisons
+
+
+def scan(space: Space, rows: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Blocks of `rows` with their distances to every item, an item's distance to itself being infinite."""
+    size = max(1, _BLOCK // space.items.shape[0])
+    for start in range(0, len(rows), size):
+        block = rows[start : start + size]
+        distances = space.to_all(block)
+        distances[np.arange(len(block)), block] = np.inf
+        yield block, distances
+
+
+def scanned_pairs(space: Space, radius: float, rows: np.ndarray) -> np.ndarray:
+    """The close pairs that have an item in `rows`, each once and with its lower item first."""
+    found, held = [], 0
+    for block, distances in scan(space, rows):
+        places, others = np.nonzero(distances <= radius * SLACK)
+        found.append(np.column_stack([block[places], others]))
+        held += len(others)
+        _require_room(held // 2)
+    return np.unique(np.sort(np.concatenate(found), axis=1), axis=0)
+
+
+def scanned_neighbours(space: Space, count: int, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    neighbours, gaps = [], []
+    for _, distances in scan(space, rows):
+        nearest = np.argpartition(distances, count - 1, axis=1)[:, :count]
+        order = np.argsort(np.take_along_axis(distances, nearest, 1), axis=1, kind="stable")
+        neighbours.append(np.take_along_axis(nearest, order, 1))
+        gaps.append(np.take_along_axis(distances, neighbours[-1], 1))
+    return np.concatenate(neighbours), np.concatenate(gaps)
+
+
+def tree_pairs(space: Points | Directions, radius: float) -> np.ndarray:
+    tree, n = KDTree(space.items), len(space.items)
+    reach = SLACK * (2 * np.sin(radius * np.pi / 2) if isinstance(space, Directions) else radius)
+    held = 0
+    for block in np.array_split(space.items, n // 1000 + 1):
+        held += int(tree.query_ball_point(block, reach, return_length=True).sum()) - len(block)
+        _require_room(held // 2)
+    return tree.query_pairs(reach, output_type="ndarray")
+
+
+def tree_neighbours(space: Points | Directions, count: int) -> tuple[np.ndarray, np.ndarray]:
+    n = len(space.items)
+    distances, neighbours = KDTree(space.items).query(space.items, count + 1)
+    itself = neighbours == np.arange(n)[:, None]
+    itself[~itself.any(axis=1), -1] = True  # copies of an item can crowd it out of its own list
+    if isinstance(space, Directions):
+        distances = angle_of_chord(distances)
+    return neighbours[~itself].reshape(n, count), distances[~itself].reshape(n, count)
+
+
+def _require_room(pairs: int) -> None:
+    if pairs > MOST_PAIRS:
+        raise TooManyPairs
+
+
+def _require_time(comparisons: float) -> None:
+    if comparisons > MOST_COMPARISONS:
+        raise TooManyPairs

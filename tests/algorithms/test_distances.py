@@ -1,0 +1,112 @@
+"""Distances and search against Phillips's worked examples, SciPy, closed forms and brute force."""
+
+from itertools import product
+
+import numpy as np
+import pytest
+from pytest import approx
+from scipy import sparse
+from scipy.linalg import subspace_angles
+from scipy.spatial.distance import cdist
+
+from restudy.algorithms.distances import geometry, search, text
+from restudy.algorithms.distances.spaces import Directions, Points, Sets, unit_length
+
+SAM = ["I am Sam.", "Sam I am.", "I do not like jelly and ham.", "I do not, do not, like them, Sam I am."]
+
+
+def test_kl_matches_phillips_with_his_unused_word():
+    counts = text.count_matrix(map(text.words, SAM))[0].toarray()
+    found = geometry.kl_divergences(np.pad(counts, [(0, 0), (0, 1)]), 0.01)
+    expected = [[0, 0, 3.73544, 0.891624], [3.09370, 3.09370, 0, 2.00605], [1.98876, 1.98876, 1.42791, 0]]
+    assert found[1:] == approx(np.array(expected), abs=1e-5)
+
+
+def test_character_grams_match_phillips():
+    assert [len(set(text.character_grams("".join(text.words(SAM[3])), k))) for k in (3, 4)] == [20, 20]
+
+
+def test_stems_match_porters_paper_and_keep_their_places():
+    found = text.porter_stems(["caresses", "ponies", "don't", "éa", "relational", "hopping"])
+    assert found == ["caress", "poni", "don't", "éa", "relat", "hop"]
+
+
+def test_context_means_by_hand():
+    means = text.context_means([["a", "b", "a"], ["b", "c"]], ["a", "b", "c"], window=1)
+    assert means.toarray().tolist() == [[0, 1, 0], [1, 0, 0.5], [0, 1, 0]]
+
+
+def test_axioms_on_the_texts_tables():
+    carter = np.array([[0, 2, 2, 1], [2, 0, 2, 1], [2, 2, 0, 1], [1, 1, 1, 0]])
+    assert geometry.violations(carter).verdict == "metric" and not geometry.is_euclidean(carter)
+    phillips = np.array([[0, 4, 3, 7, 8], [4, 0, 1, 6, 7], [3, 1, 0, 5, 7], [7, 6, 5, 0, 1], [8, 7, 7, 1, 0]])
+    broken = geometry.violations(phillips)
+    assert (broken.verdict, broken.triangles, broken.worst) == ("none", 2, (2, 3, 4))
+
+
+def test_gromov_hausdorff_matches_a_list_of_all_correspondences(rng):
+    relations = [np.reshape(bits, (3, 3)) for bits in product([0, 1], repeat=9)]
+    matches = [np.nonzero(relation) for relation in relations if relation.any(0).all() and relation.any(1).all()]
+    for _ in range(10):
+        first, second = (cdist(points, points) for points in rng.normal(size=(2, 3, 2)))
+        least = min(np.abs(first[np.ix_(i, i)] - second[np.ix_(j, j)]).max() for i, j in matches)
+        assert geometry.gromov_hausdorff(first, second) == approx(least / 2)
+
+
+def test_grassmann_distances_match_scipys_angles(rng):
+    bases = np.linalg.qr(rng.normal(size=(2, 7, 3)))[0]
+    angles = subspace_angles(*bases)
+    found = [matrix[0, 1] for matrix in geometry.grassmann_distances(bases).values()]
+    assert found == approx([np.linalg.norm(np.sin(angles)), np.linalg.norm(angles), angles.min()])
+
+
+def test_the_smallest_angle_breaks_the_triangle_inequality():
+    planes = np.array([np.eye(4)[:, axes] for axes in ([0, 1], [1, 2], [2, 3])])
+    assert geometry.violations(geometry.grassmann_distances(planes)["smallest_angle"]).triangles == 2
+
+
+def test_frank_wolfe_reaches_a_closed_form():
+    # Maximize min(m11, 4 m22) subject to 9 m11 + m22 = 1, which gives 4 / 37.
+    close, far = np.diag([3.0, 1]), np.diag([1.0, 2])
+    matrix, path, bound = geometry.frank_wolfe_metric(close, far, 2000)
+    assert path[-1] == approx(4 / 37, rel=0.01) and path[-1] <= 4 / 37 <= bound
+    assert np.trace(close @ matrix @ close.T) == approx(1)
+    assert np.diag(far @ matrix @ far.T).min() == approx(path[-1])
+
+
+def test_banding_matches_phillips(rng):
+    assert search.Banding(3, 5).chance(np.array([0.1, 0.5, 0.9])) == approx([0.00499001, 0.487091, 0.998538], rel=1e-5)
+    hashes = np.array([[int(digit) for digit in row] for row in "351232 350243 341042 024351 011202 453541".split()])
+
+    class Given:
+        items, columns = hashes, iter(hashes.T)
+
+        def hash(self, rng):
+            return next(self.columns)
+
+    keys = np.array([search.band_keys(Given(), 2, rng) for _ in range(3)])
+    assert np.flatnonzero((keys == keys[:, :1]).any(axis=0)).tolist() == [0, 1, 4]
+
+
+def test_minhash_matches_phillips():
+    class Ranks:
+        orders = iter([[4, 6, 3, 1, 2, 8, 9, 5, 10, 7], [3, 7, 8, 5, 9, 10, 1, 4, 6, 2]])
+
+        def permutation(self, _):
+            return np.array(next(self.orders))
+
+    sets = Sets(sparse.csr_array([[int(item in members) for item in "abcdefghij"] for members in ("abefh", "bcegj")]))
+    assert [sets.hash(Ranks()).tolist() for _ in range(2)] == [[2, 2], [3, 1]]
+    assert sets.to_all(np.array([0]))[0, 1] == approx(1 - 2 / 8)
+
+
+@pytest.mark.parametrize("kind", ["points", "directions", "sets"])
+def test_hashes_collide_as_their_formula_says(kind, rng):
+    points = rng.normal(size=(6, 30))
+    space = {
+        "points": Points(points, width=10),
+        "directions": Directions(unit_length(points + 1)),
+        "sets": Sets(sparse.csr_array((points > 0).astype(int))),
+    }[kind]
+    hashes = np.array([space.hash(rng) for _ in range(3000)])
+    assert (hashes == hashes[:, :1]).mean(axis=0) == approx(space.collision(space.to_all(np.array([0]))[0]), abs=0.04)
