@@ -76,7 +76,8 @@ def test_frank_wolfe_reaches_a_closed_form():
 
 def test_banding_matches_phillips(rng):
     assert search.Banding(3, 5).chance(np.array([0.1, 0.5, 0.9])) == approx([0.00499001, 0.487091, 0.998538], rel=1e-5)
-    hashes = np.array([[int(digit) for digit in row] for row in "351232 350243 341042 024351 011202 453541".split()])
+    signatures = ["351232", "350243", "341042", "024351", "011202", "453541"]
+    hashes = np.array([[int(digit) for digit in signature] for signature in signatures])
 
     class Given:
         items, columns = hashes, iter(hashes.T)

@@ -96,8 +96,10 @@ def test_gower_matches_daisy_in_r_and_its_clusters_split_the_sexes(example):
 
 
 def test_opposite_columns_join_only_by_absolute_correlation():
-    table = pd.DataFrame({"a": [1, 2, 4], "b": [-1, -2, -4]})
-    assert list(rows.variable_dendrogram(table, columns=["a", "b"]).tables["merges"].frame.height) == approx([2, 0])
+    table = pd.DataFrame({"a": [1, 2, 4], "b": [-1, -4, -2]})
+    r = -1 / 7  # by hand
+    heights = rows.variable_dendrogram(table, columns=["a", "b"]).tables["merges"].frame.height
+    assert list(heights) == approx([1 - r, 1 + r])
 
 
 def test_hausdorff_matches_carter_exercise_10_23(example):

@@ -254,7 +254,7 @@ def _work(banding: find.Banding, comparisons: int, n: int) -> dict[str, object]:
 
 
 def _recall(found: np.ndarray, things: str, sampled: int, n: int, search: Search, wanted: float) -> Check:
-    scan = f"A full scan for {'all' if sampled == n else f'{sampled:,} of the'} {n:,} rows compared"
+    scan = f"A full scan for the matches of {'every row' if sampled == n else f'{number(sampled)} random rows'}"
     remedy = "Raise `recall`, or use an exact search."
     if not found.size:
         finding = f"{scan} met no {things}, so the recall could not be measured."
