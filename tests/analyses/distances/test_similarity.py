@@ -90,7 +90,8 @@ def test_gower_matches_daisy_in_r_and_its_clusters_split_the_sexes(example):
     birds = example("eda/penguins.csv")
     columns = ["bill_length_mm", "bill_depth_mm", "flipper_length_mm", "body_mass_g", "island", "sex"]
     result = rows.mixed_type_distances(birds, columns=columns, clusters=4, by="sex")
-    assert (result.tables["clusters"].frame.min(axis=1) == 0).all()
+    crossed = result.tables["clusters"].frame
+    assert (crossed[["female", "male"]].min(axis=1) == 0).all() and crossed.sum(axis=None) == 342
     corner = rows.mixed_type_distances(birds.iloc[[0, 1, 8, 200]], columns=columns).tables["corner"].frame
     assert corner.iloc[0, 1:].tolist() == approx([0.24413283, 0.22366097, 0.89463438])
 

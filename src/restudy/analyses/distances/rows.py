@@ -177,9 +177,10 @@ def mixed_type_distances(
     """
     require_columns(data, [*columns, by], "columns")
     inputs.require_positive(clusters=clusters)
-    for name in columns:
+    for name in filter(None, [*columns, by]):
         if data[name].isna().all():
             raise TooLittleData(f"The column '{name}' has no values.")
+    for name in columns:
         if kind(data[name]) in ("date", "text") and len(data) > 2:
             raise StudyError(f"The column '{name}' must hold numbers or a category.", ("columns",))
     data = data.reset_index(drop=True)
@@ -195,6 +196,8 @@ def mixed_type_distances(
     names = inputs.row_names(data, rows.index[:5], id)
     corner = pd.DataFrame(matrix[:5, :5], pd.Index(names, name="from"), names)
     levels = as_category(data[by]).loc[rows.index] if by else pd.Series("rows", rows.index)
+    if levels.isna().any():
+        levels = levels.cat.add_categories("(missing)").fillna("(missing)")
     crossed = pd.crosstab(pd.Series(found, rows.index, name="cluster"), levels).rename_axis(columns=None)
     labels = pd.DataFrame({"row": rows.index, "cluster": found})
     return Result(
