@@ -36,7 +36,7 @@ def cheapest_banding(space: Space, radius: float, recall: float, rng: np.random.
     first = rng.integers(n, size=min(200_000, 10 * n))
     typical = space.collision(space.between(first, (first + rng.integers(1, n, len(first))) % n))
     near = np.clip(space.collision(np.array(radius)), 1e-6, 1 - 1e-9)
-    work = {}
+    work: dict[Banding, float] = {}
     for hashes in range(1, 65):
         bands = int(np.ceil(np.log1p(-recall) / np.log1p(-(near**hashes))))
         if bands > MOST_BANDS and work:

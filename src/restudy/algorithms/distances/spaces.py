@@ -21,7 +21,7 @@ class Points:
         return cdist(self.items[rows], self.items)
 
     def hash(self, rng: np.random.Generator) -> np.ndarray:
-        projection = self.items @ rng.normal(size=self.items.shape[1])
+        projection = self.items @ rng.normal(size=self.items.shape[1:])
         return np.floor(projection / self.width + rng.random()).astype(np.int64)
 
     def collision(self, distance: np.ndarray) -> np.ndarray:
@@ -43,7 +43,7 @@ class Directions:
         return angle_of_chord(Points(self.items).to_all(rows))
 
     def hash(self, rng: np.random.Generator) -> np.ndarray:
-        return (self.items @ rng.normal(size=self.items.shape[1]) > 0).astype(np.int64)
+        return (self.items @ rng.normal(size=self.items.shape[1:]) > 0).astype(np.int64)
 
     def collision(self, distance: np.ndarray) -> np.ndarray:
         return 1 - distance
