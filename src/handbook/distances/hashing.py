@@ -129,7 +129,7 @@ def binned_projections(rng: np.random.Generator, *, repeats: int = 4000) -> Resu
     distances = np.arange(0, 4.1, 0.25)
     half, two = np.searchsorted(distances, [0.5, 2])
     figure, (unit, stable) = figures.panels(2, height=2.8, sharey=True)
-    values = {}
+    values: dict[str, float] = {}
     for dimensions, marker in zip([2, 10, 100], figures.MARKERS, strict=False):
         rates = _same_bin(unit_length(rng.normal(size=(repeats, dimensions)))[:, 0], distances, rng)
         unit.plot(distances, rates, marker=marker, markersize=3, label=f"d = {dimensions}")
@@ -186,7 +186,7 @@ def _collisions(space: Space, repeats: int, rng: np.random.Generator) -> np.ndar
 
 
 def _hoeffding(draws: np.ndarray | int, risk: float) -> np.ndarray:
-    return np.sqrt(np.log(2 / risk) / (2 * draws))
+    return np.sqrt(np.log(2 / risk) / (2 * np.asarray(draws)))
 
 
 def _agreement(measured: np.ndarray, expected: np.ndarray, repeats: int) -> Check:

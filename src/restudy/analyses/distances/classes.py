@@ -54,7 +54,7 @@ def metric_learning(
             cdist(held_out, held_out, "mahalanobis", VI=matrix), classes[test]
         ),
     }
-    series = {"Learned": path, "Upper bound": [bound] * steps, "Standardized Euclidean": [plain] * steps}
+    series = {"Learned": path, "Upper bound": np.full(steps, bound), "Standardized Euclidean": np.full(steps, plain)}
     caption = "The smallest squared distance of a far pair, over the sum of the close pairs' squared distances."
     figure = figures.lines(range(1, steps + 1), series, xlabel="Step", ylabel="Ratio", caption=caption, log="x")
     frame = pd.DataFrame(matrix / np.outer(spread, spread), pd.Index(usable.columns, name="column"), usable.columns)

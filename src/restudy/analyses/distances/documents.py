@@ -264,8 +264,8 @@ def spelling_suggestions(data: pd.DataFrame, *, column: str, show: list[str]) ->
     counts = Counter(word for document in rows[column] for word in text.words(document))
     vocabulary = [word for word, _ in counts.most_common()]
     table = pd.DataFrame({"typed": show})
-    for name, edits in {"insert_or_delete": Indel.distance, "also_substitute": Levenshtein.distance}.items():
-        found = [extract(word.casefold(), vocabulary, scorer=edits, limit=3) for word in show]
+    for name, edits in [("insert_or_delete", Indel), ("also_substitute", Levenshtein)]:
+        found = [extract(word.casefold(), vocabulary, scorer=edits.distance, limit=3) for word in show]
         table[name] = [", ".join(f"{word} ({distance})" for word, distance, _ in nearest) for nearest in found]
     return Result(
         values={"vocabulary": len(vocabulary)},
