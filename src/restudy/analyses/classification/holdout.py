@@ -1,0 +1,186 @@
+"""What the analyses of single classifiers share: a quarter of the rows held out, and folds within the rest."""
+
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import special
+from sklearn.base import clone
+from sklearn.exceptions import ConvergenceWarning
+
+from restudy.algorithms.prediction.encoding import Encoder
+from restudy.algorithms.prediction.scoring import Score
+from restudy.algorithms.prediction.splitting import deal, linked
+from restudy.analyses.checks import rows_left_out
+from restudy.analyses.eda.quality import first_copies
+from restudy.columns import as_category, as_outcome, complete_rows, kind, label, require_numbers, usable_predictors
+from restudy.errors import StudyError, TooLittleData
+from restudy.reporting.numbers import counted, percent
+from restudy.result import Check, Table
+
+FOLDS = 4
+_LEAST_IN_CLASS, _MOST_CLASSES = 8, 20
+
+
+@dataclass(frozen=True)
+class Part:
+    """Some rows. `raw` holds numbers and level codes, `x` the same as encoded, and `units` those that stay together."""
+
+    raw: np.ndarray
+    x: np.ndarray
+    y: np.ndarray
+    units: np.ndarray
+
+    @property
+    def signs(self) -> np.ndarray:
+        return 2.0 * self.y - 1
+
+
+class Holdout:
+    """A table's complete rows as `train` and `test`, scaled and encoded by what the training rows show."""
+
+    def __init__(
+        self,
+        data: pd.DataFrame,
+        rng: np.random.Generator,
+        outcome: str,
+        predictors: list[str],
+        group: str | None,
+        positive: Any = None,
+    ) -> None:
+        self.predictors, _ = usable_predictors(data, predictors, [])
+        if not predictors or outcome in predictors:
+            raise StudyError("Name at least one predictor, and leave the outcome out of them.", ("predictors",))
+        self.data, self.rows = data, complete_rows(data, [outcome, *predictors, group], least=20)
+        target = as_category(as_outcome(self.rows[outcome], positive))
+        self.outcome, self.levels = label(data, outcome), list(target.cat.categories)
+        self.labels = [label(data, name) for name in self.predictors]
+        columns = [self.rows[name] for name in self.predictors]
+        self.categories = {j: as_category(each).cat for j, each in enumerate(columns) if kind(each) == "category"}
+        self.categorical = np.isin(np.arange(len(columns)), list(self.categories))
+        coded = [self.categories[j].codes if j in self.categories else each for j, each in enumerate(columns)]
+        groups = [pd.factorize(self.rows[group])[0]] if group else []
+        units = linked(first_copies(self.rows[[outcome, *self.predictors]]), *groups)
+        raw, y = np.column_stack([each.to_numpy(float) for each in coded]), target.cat.codes.to_numpy(int)
+        self._require_classes(y, units)
+        held = deal(y, units, FOLDS, rng.random(len(y)), classes=True) == 0
+        self.encode, self.train, self.test = self._divide(Part(raw, raw, y, units), held)
+        if not np.ptp(self.train.x, axis=0).any():
+            raise TooLittleData("No predictor varies in the training rows.")
+        self._draws, self._unfinished = rng.random(len(self.train.y)), 0
+
+    def _require_classes(self, y: np.ndarray, units: np.ndarray) -> None:
+        if len(self.levels) > _MOST_CLASSES:
+            raise StudyError(f"The outcome has {len(self.levels):,} values, not at most {_MOST_CLASSES} classes.")
+        for code, level in enumerate(self.levels):
+            if (count := len(np.unique(units[y == code]))) < _LEAST_IN_CLASS:
+                needed = f"Each class needs {_LEAST_IN_CLASS} independent rows or groups"
+                raise TooLittleData(f"{needed}, and '{level}' has {count}.")
+
+    def _divide(self, rows: Part, held: np.ndarray) -> tuple[Encoder, Part, Part]:
+        encode = Encoder(rows.raw[~held], self.categorical, "scaled")
+        seen, unseen = (Part(rows.raw[at], encode(rows.raw[at]), rows.y[at], rows.units[at]) for at in (~held, held))
+        if np.bincount(seen.y, minlength=len(self.levels)).min() < 2:
+            raise TooLittleData("A class is in too few groups to be in the training rows of every fold.")
+        return encode, seen, unseen
+
+    def require(self, *, two_classes: bool = False, numbers: bool = False, most_rows: float = np.inf) -> None:
+        if two_classes and len(self.levels) != 2:
+            raise StudyError(f"This method takes two classes, and the outcome has {len(self.levels)}.", ("outcome",))
+        if numbers:
+            require_numbers(self.rows, self.predictors)
+        if len(self.rows) > most_rows:
+            raise StudyError(f"This method suits {most_rows:,} rows, and there are {len(self.rows):,}. Take a sample.")
+
+    @property
+    def names(self) -> list[str]:
+        """The encoded columns' names: the numbers, and then the level that switches each indicator on."""
+        names = [name for j, name in enumerate(self.labels) if j not in self.categories]
+        for j, category in self.categories.items():
+            probe = np.full((len(category.categories), len(self.labels)), np.nan)
+            probe[:, j] = range(len(probe))
+            has_indicator = self.encode(probe)[:, np.sum(~self.categorical) :].any(axis=1)
+            names += [f"{self.labels[j]}: {level}" for level in category.categories[has_indicator]]
+        return names
+
+    @cached_property
+    def folds(self) -> list[tuple[Part, Part]]:
+        """Pairs of fitting and validation rows within the training rows, each pair encoded afresh."""
+        fold = deal(self.train.y, self.train.units, FOLDS, self._draws, classes=True)
+        return [self._divide(self.train, fold == index)[1:] for index in range(FOLDS)]
+
+    def fit(self, estimator: Any, rows: Part | None = None) -> Any:
+        """A copy of `estimator`, fitted to the training rows or to `rows`. A fit that does not converge is counted."""
+        rows = rows or self.train
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", ConvergenceWarning)
+            model = clone(estimator).fit(rows.x, rows.y)
+        self._unfinished += any(issubclass(warning.category, ConvergenceWarning) for warning in caught)
+        return model
+
+    def validated(self, estimator: Any) -> Iterator[tuple[Part, np.ndarray]]:
+        """Each fold's validation rows, with the classes predicted for them from the other folds."""
+        for seen, unseen in self.folds:
+            yield unseen, self.fit(estimator, seen).predict(unseen.x)
+
+    def cv_error(self, estimator: Any) -> float:
+        return np.concatenate([predicted != rows.y for rows, predicted in self.validated(estimator)]).mean()
+
+    def test_error(self, model: Any) -> float:
+        return np.mean(model.predict(self.test.x) != self.test.y)
+
+    def errors(self, models: Mapping[str, Any], raw: Sequence[str] = ()) -> tuple[dict[str, Any], Table]:
+        """Each fitted model's errors beside the commonest class's. Those named in `raw` take the rows unencoded."""
+        commonest = np.bincount(self.train.y).argmax()
+        predictors = {name: model.predict for name, model in models.items()} | {"Commonest class": lambda _: commonest}
+        values: dict[str, Any] = {"n": len(self.rows), "n_train": len(self.train.y), "n_test": len(self.test.y)}
+        lines = []
+        for name, predict in predictors.items():
+            seen, unseen = (predict(part.raw if name in raw else part.x) != part.y for part in (self.train, self.test))
+            training, (error, low, high) = seen.mean(), share_interval(unseen, self.test.units)
+            lines.append((name, training, error, low, high))
+            values |= keyed(name, training_error=training, error=error, accuracy=1 - error)
+        frame = pd.DataFrame(lines, columns=["classifier", "training_error", "test_error", "conf_low", "conf_high"])
+        shown = pd.DataFrame(
+            [(name, *map(_percent, shares[:2]), " to ".join(map(_percent, shares[2:]))) for name, *shares in lines],
+            columns=["Classifier", "Training error", "Held-out error", "95% interval"],
+        )
+        caption = f"Errors in {self.outcome}, on {len(self.train.y):,} training and {len(self.test.y):,} held-out rows."
+        return values, Table(frame, caption, display=shown, row_level=False)
+
+    def checks(self) -> list[Check]:
+        finding = f"{counted(self._unfinished, 'fit')} did not converge." if self._unfinished else ""
+        remedy = "Regularize more strongly, or drop predictors that repeat others."
+        return [
+            rows_left_out(self.data, self.rows, "errors"),
+            Check("converged", not self._unfinished, finding, remedy, self._unfinished, "errors"),
+        ]
+
+
+def share_interval(hits: np.ndarray, units: np.ndarray) -> tuple[float, float, float]:
+    """A share with Clopper and Pearson's 95% interval, on the effective number of rows where units hold several."""
+    share, size = hits.mean(), float(len(np.unique(units)))
+    if size < len(hits) and (error := Score(share, (hits - share) / len(hits)).std_error(units)) > 1e-12:
+        size = min(len(hits), share * (1 - share) / error**2)
+    count = share * size
+    low = special.betaincinv(count, size - count + 1, 0.025) if share > 0 else 0.0
+    high = special.betaincinv(count + 1, size - count, 0.975) if share < 1 else 1.0
+    return share, low, high
+
+
+def keyed(name: str, **values: Any) -> dict[str, Any]:
+    """Values under keys such as `squared_hinge.error`, for the name "Squared hinge"."""
+    return {f"{name.lower().replace(' ', '_')}.{key}": value for key, value in values.items()}
+
+
+def require_positive(key: str, values: Sequence[float]) -> None:
+    if not values or not all(0 < value < np.inf for value in values):
+        raise StudyError(f"`{key}` must be given, and be finite and above zero.", (key,))
+
+
+def _percent(share: float) -> str:
+    return percent(share, aligned=True)

@@ -1,0 +1,166 @@
+"""Linear classifiers: their losses, their penalties, and their extension to more than two classes."""
+
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from scipy.optimize import approx_fprime
+from sklearn.decomposition import PCA
+from sklearn.linear_model import LogisticRegression
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.svm import LinearSVC
+
+from restudy.algorithms.classification.linear import HINGES, HingeClassifier, signed_rows
+from restudy.analyses.classification.drawing import legend_above, region_figures
+from restudy.analyses.classification.holdout import Holdout, keyed, require_positive
+from restudy.errors import StudyError, listing
+from restudy.reporting import figures
+from restudy.reporting.numbers import number
+from restudy.result import Check, Figure, Result, Table
+
+_STRENGTHS = np.logspace(3, -1, 13)  # strongest first, so that it wins a tie
+
+
+def hinge_classifiers(
+    data: pd.DataFrame,
+    rng: np.random.Generator,
+    *,
+    outcome: str,
+    predictors: list[str],
+    penalty: float = 0.01,
+    positive: Any = None,
+    group: str | None = None,
+) -> Result:
+    """Train on the hinge, smoothed hinge and squared hinge losses by gradient descent, and score a held-out quarter.
+
+    penalty: The λ in mean loss + λ |w|² / 2. It also shrinks the intercept.
+    """
+    require_positive("penalty", [penalty])
+    split = Holdout(data, rng, outcome, predictors, group, positive)
+    split.require(two_classes=True, most_rows=20_000)
+    models = {loss.replace("_", " ").capitalize(): split.fit(HingeClassifier(loss, penalty)) for loss in HINGES}
+    values, errors = split.errors(models)
+    signed = signed_rows(split.train.x, split.train.signs)
+    place = rng.normal(size=signed.shape[1])
+    mismatch = max(
+        np.abs(model.gradient(place, signed) - approx_fprime(place, model.objective, 1e-8, signed)).max()
+        for model in models.values()
+    )
+    finding = f"At random weights, the three gradients are within {number(mismatch, 1)} of finite differences."
+    gradients = Check("gradient", mismatch < 1e-3, finding, "Do not rely on these fits.", mismatch, "trace")
+    trace = pd.DataFrame({name: pd.Series(model.trace_) for name, model in models.items()}).rename_axis("step")
+    caption = "The penalized training loss during gradient descent, which starts from zero weights."
+    drawn = figures.lines(trace.index + 1, dict(trace), xlabel="Step", ylabel="Objective", caption=caption, log="x")
+    return Result(
+        values=values,
+        tables={"errors": errors, "trace": Table(trace, caption, shown=False, row_level=False)},
+        figures={"trace": drawn} | region_figures(split, models),
+        checks=[*split.checks(), gradients],
+    )
+
+
+def penalized_classifier(
+    data: pd.DataFrame,
+    rng: np.random.Generator,
+    *,
+    outcome: str,
+    predictors: list[str],
+    model: Literal["logistic", "svm"] = "logistic",
+    coordinates: int | None = None,
+    positive: Any = None,
+    group: str | None = None,
+) -> Result:
+    """Fit a linear classifier under L1 and L2 penalties, tuned by misclassification, and show what L1 drops.
+
+    The strength is chosen by cross-validation in three quarters of the rows, and the rest are held out.
+
+    model: The loss: logistic, or the squared hinge of a linear support vector machine.
+    coordinates: First embed the rows in this many principal coordinates, learned anew in each fold.
+    """
+    split = Holdout(data, rng, outcome, predictors, group, positive)
+    split.require(two_classes=True, most_rows=100_000)
+    if coordinates is not None and not 1 <= coordinates <= (most := min(min(seen.x.shape) for seen, _ in split.folds)):
+        raise StudyError(f"These rows have from 1 to {most} coordinates.", ("coordinates",))
+    curves = pd.DataFrame(
+        {
+            norm: [split.cv_error(_penalized(model, norm, strength, coordinates)) for strength in _STRENGTHS]
+            for norm in ("L1", "L2")
+        },
+        index=pd.Index(_STRENGTHS, name="strength"),
+    )
+    models = {norm: split.fit(_penalized(model, norm, curves[norm].idxmin(), coordinates)) for norm in curves}
+    names = [f"Coordinate {index + 1}" for index in range(coordinates)] if coordinates else split.names
+    weights = pd.DataFrame({norm: fit[-1].coef_[0] for norm, fit in models.items()}, pd.Index(names, name="term"))
+    values, errors = split.errors(models)
+    for norm in models:
+        values |= keyed(norm, strength=curves[norm].idxmin(), kept=np.count_nonzero(weights[norm]))
+    kept = weights.index[weights.L1 != 0]
+    caption = "Errors on the rows held out in cross-validation, against the penalty's strength."
+    tuning = figures.lines(
+        _STRENGTHS, dict(curves), xlabel="Strength, λ", ylabel="Share wrong", caption=caption, log="x"
+    )
+    return Result(
+        values=values | {"terms": len(names), "kept": listing(kept.str.removeprefix("Coordinate "), 40) or "none"},
+        tables={
+            "errors": errors,
+            "tuning": Table(curves, caption, shown=False, row_level=False),
+            "weights": Table(weights, "The weights at the chosen strengths.", shown=False, row_level=False),
+        },
+        figures={"tuning": tuning, "weights": _weights_figure(weights, split.levels[1])},
+        checks=split.checks(),
+    )
+
+
+def _penalized(model: str, norm: str, strength: float, coordinates: int | None) -> Pipeline:
+    shared = {"max_iter": 10_000, "random_state": 0}
+    if model == "svm":
+        classifier = LinearSVC(penalty=norm.lower(), C=1 / strength, dual=False, tol=1e-3, **shared)
+    else:
+        solver = "liblinear" if norm == "L1" else "lbfgs"
+        classifier = LogisticRegression(alpha=strength, l1_ratio=float(norm == "L1"), solver=solver, **shared)
+    return make_pipeline(*([PCA(coordinates, svd_solver="full")] if coordinates else []), classifier)
+
+
+def _weights_figure(weights: pd.DataFrame, event: str, most: int = 40) -> Figure:
+    shown = weights[weights.abs().max(axis=1).rank(method="first", ascending=False) <= most]
+    figure, axes = figures.canvas(height=1 + 0.15 * len(shown))
+    row, dropped = np.arange(len(shown)), shown.L1.to_numpy() == 0
+    axes.plot(shown.L2, row, "s", color=figures.ORANGE, markersize=3.5, label="L2")
+    axes.plot(shown.L1[~dropped], row[~dropped], "o", color=figures.BLUE, markersize=4.5, label="L1")
+    axes.plot(shown.L1[dropped], row[dropped], "x", color=figures.BLUE, markersize=4.5, label="L1, exactly zero")
+    figures.name_rows(axes, list(shown.index))
+    figures.reference_line(axes, x=0)
+    axes.set_xlabel(f"Weight towards {event}")
+    legend_above(figure)
+    which = f"The {most} largest weights" if len(weights) > most else "The weights"
+    return Figure(figure, f"{which} at the chosen strengths.", "Two marks for each term, many of them at zero.")
+
+
+def one_versus_rest(
+    data: pd.DataFrame, rng: np.random.Generator, *, outcome: str, predictors: list[str], group: str | None = None
+) -> Result:
+    """Fit a logistic model (C = 1) of each of three or more classes against the rest, and predict the largest score.
+
+    A quarter of the rows is held out, and the closest calls among them are listed.
+    """
+    split = Holdout(data, rng, outcome, predictors, group)
+    if len(split.levels) < 3:
+        raise StudyError("Two classes need only one model. Use penalized_classifier.", ("outcome",))
+    models = {"One versus rest": split.fit(OneVsRestClassifier(LogisticRegression(max_iter=1000)))}
+    values, errors = split.errors(models)
+    chances = np.column_stack(
+        [each.predict_proba(split.test.x)[:, 1] for each in models["One versus rest"].estimators_]
+    )
+    levels, ranked = np.array(split.levels), np.sort(chances, axis=1)
+    scores = pd.DataFrame(chances, columns=[f"P({level})" for level in levels])
+    scores = scores.assign(predicted=levels[chances.argmax(axis=1)], actual=levels[split.test.y])
+    closest = scores.iloc[np.argsort(ranked[:, -1] - ranked[:, -2], kind="stable")[:6]].reset_index(drop=True)
+    totals = chances.sum(axis=1)
+    caption = "Each model's probability for its own class, in the six held-out rows where the choice is closest."
+    return Result(
+        values=values | {"least_total": totals.min(), "greatest_total": totals.max()},
+        tables={"scores": Table(closest, caption, row_level=True), "errors": errors},
+        figures=region_figures(split, models),
+        checks=split.checks(),
+    )
