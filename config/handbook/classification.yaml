@@ -84,6 +84,7 @@ model:
   wine_bayes: {method: naive_bayes_classifier, table: wine, predictors: [alcohol, flavanoids]}
   optimum: {method: handbook.classification.approach_to_bayes}
   fisher: {method: discriminant_projection, table: iris}
+  straight: {method: classifier_regions, table: iris, predictors: [sepal_length, petal_width], classifiers: [lda]}
   discriminants: {method: classifier_regions, table: wine, predictors: [flavanoids, color_intensity], classifiers: [lda, qda]}
   hard_margin: {method: linear_svm, table: apart}
   soft_margin: {method: linear_svm, table: overlapping, costs: [0.05, 100]}

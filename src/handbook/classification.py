@@ -1,5 +1,7 @@
 """Demonstrations for the chapter on classification."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -19,11 +21,10 @@ from restudy.reporting.numbers import number
 _LEVELS = ["y = −1", "y = +1"]
 
 
-def _draw_line(axes: Axes, intercept: float, normal: np.ndarray, **style: object) -> np.ndarray:
-    """Draw where intercept + normal·x is zero, and return the line's point nearest to the origin."""
+def _draw_line(axes: Axes, intercept: float, normal: np.ndarray, **style: Any) -> None:
+    """Draw where intercept + normal·x is zero."""
     foot = -intercept * normal / (normal @ normal)
     axes.axline(tuple(foot), tuple(foot + np.array([-normal[1], normal[0]])), **style)
-    return foot
 
 
 def _discs(rng: np.random.Generator, centres: list[tuple[float, float]], size: int) -> np.ndarray:
@@ -37,7 +38,7 @@ def halfspaces(rng: np.random.Generator) -> Result:
     """Draw a separating halfspace, and that of least squares, which rows far on the right side pull away."""
     x, y = _discs(rng, [(0.5, 0.5), (0.5, 0.5), (2.3, 2.3), (10, 7)], 25), np.repeat([0, 1], 50)
     models = {"Widest margin": SVC(C=1e6, kernel="linear", random_state=0), "Least squares": RidgeClassifier(alpha=0)}
-    figure, grid = figures.panels(2, height=2.9, sharex=True, sharey=True)
+    figure, grid = figures.panels(2, height=3.3, sharex=True, sharey=True)
     lines = []
     for axes, (name, model) in zip(grid, models.items(), strict=True):
         wrong = model.fit(x, y).predict(x) != y
@@ -45,8 +46,8 @@ def halfspaces(rng: np.random.Generator) -> Result:
         normal, offset = model.coef_.ravel() / length, model.intercept_.item() / length
         draw_classes(axes, x, y, _LEVELS)
         axes.scatter(*x[wrong].T, s=40, fc="none", ec="black", linewidths=0.6, label="Misclassified")
-        foot = _draw_line(axes, offset, normal, color="black", linewidth=1)
-        start = foot + 3 * np.array([-normal[1], normal[0]])
+        _draw_line(axes, offset, normal, color="black", linewidth=1)
+        start = np.array([5, 1]) - (normal @ [5, 1] + offset) * normal
         axes.annotate("w", start, start + 2 * normal, arrowprops={"arrowstyle": "<-", "shrinkB": 0})
         axes.set(title=name, xlabel="x₁", xlim=(-2, 12), ylim=(-2, 9), aspect="equal")
         lines.append((name, *normal, offset, wrong.sum()))

@@ -49,6 +49,7 @@ def region_figures(
     figure, grid = figures.panels(len(models), columns, height, sharex=True, sharey=True)
     for axes, (name, model) in zip(grid, models.items(), strict=True):
         scores = _class_scores(model, places).T.reshape(-1, _GRID, _GRID)
+        scores -= 1e-9 * np.arange(len(scores))[:, None, None]  # a tie goes to the earlier class, as in predict
         for code, own in enumerate(scores):
             lead = own - np.delete(scores, code, axis=0).max(axis=0)
             axes.contourf(across, up, lead, [0, np.inf], colors=[to_rgba(f"C{code % 8}", 0.14)])
@@ -65,7 +66,7 @@ def region_figures(
     figure.supxlabel(split.labels[0], fontsize="medium")
     figure.supylabel(split.labels[1], fontsize="medium")
     legend_above(figure)
-    caption = f"The training rows, over shades that show the {split.outcome} predicted at each place."
+    caption = f"The training rows, over shades that show the class predicted at each place."
     caption += " Dashed lines mark scores of −1 and 1." if margins else ""
     caption += f" Contours give the probability of {split.levels[1]}." if contours else ""
     alt = "Classes of points over shaded decision regions."

@@ -60,8 +60,8 @@ class Holdout:
         self.outcome, self.levels = label(data, outcome), list(target.cat.categories)
         self.labels = [label(data, name) for name in self.predictors]
         columns = [self.rows[name] for name in self.predictors]
-        self.categories = {j: as_category(each).cat for j, each in enumerate(columns) if kind(each) == "category"}
-        self.categorical = np.isin(np.arange(len(columns)), list(self.categories))
+        self.categorical = np.array([kind(data[name]) == "category" for name in self.predictors])
+        self.categories = {j: as_category(each).cat for j, each in enumerate(columns) if self.categorical[j]}
         coded = [self.categories[j].codes if j in self.categories else each for j, each in enumerate(columns)]
         groups = [pd.factorize(self.rows[group])[0]] if group else []
         units = linked(first_copies(self.rows[[outcome, *self.predictors]]), *groups)
@@ -99,7 +99,9 @@ class Holdout:
     @property
     def names(self) -> list[str]:
         """The encoded columns' names: the numbers, and then the level that switches each indicator on."""
-        names = [name for j, name in enumerate(self.labels) if j not in self.categories]
+        names = [
+            label(self.data, name, unit=False) for j, name in enumerate(self.predictors) if not self.categorical[j]
+        ]
         for j, category in self.categories.items():
             probe = np.full((len(category.categories), len(self.labels)), np.nan)
             probe[:, j] = range(len(probe))
@@ -149,7 +151,10 @@ class Holdout:
             [(name, *map(_percent, shares[:2]), " to ".join(map(_percent, shares[2:]))) for name, *shares in lines],
             columns=["Classifier", "Training error", "Held-out error", "95% interval"],
         )
-        caption = f"Errors in {self.outcome}, on {len(self.train.y):,} training and {len(self.test.y):,} held-out rows."
+        caption = (
+            f"Errors in predicting {self.outcome}, on {len(self.train.y):,} training and {len(self.test.y):,} "
+            "held-out rows."
+        )
         return values, Table(frame, caption, display=shown, row_level=False)
 
     def checks(self) -> list[Check]:

@@ -70,7 +70,9 @@ def _precision_and_recall(split: Holdout, estimator: Rebalanced) -> list[float]:
 
 
 def _share(share: float, low: float, high: float) -> str:
-    return "none predicted" if np.isnan(share) else f"{percent(share)} ({percent(low)} to {percent(high)})"
+    if np.isnan(share):
+        return "none predicted"
+    return "{} ({} to {})".format(*(percent(each, aligned=True) for each in (share, low, high)))
 
 
 def _smote_figure(split: Holdout, seed: int) -> Figure:

@@ -134,7 +134,11 @@ def _weights_figure(weights: pd.DataFrame, event: str, most: int = 40) -> Figure
     axes.set_xlabel(f"Weight towards {event}")
     legend_above(figure)
     which = f"The {most} largest weights" if len(weights) > most else "The weights"
-    return Figure(figure, f"{which} at the chosen strengths.", "Two marks for each term, many of them at zero.")
+    return Figure(
+        figure,
+        f"{which} at the chosen strengths. Numbers were standardized.",
+        "Two marks for each term, many of them at zero.",
+    )
 
 
 def one_versus_rest(
@@ -142,25 +146,34 @@ def one_versus_rest(
 ) -> Result:
     """Fit a logistic model (C = 1) of each of three or more classes against the rest, and predict the largest score.
 
-    A quarter of the rows is held out, and the closest calls among them are listed.
+    A quarter of the rows is held out, and their scores are drawn.
     """
     split = Holdout(data, rng, outcome, predictors, group)
     if len(split.levels) < 3:
         raise StudyError("Two classes need only one model. Use penalized_classifier.", ("outcome",))
-    models = {"One versus rest": split.fit(OneVsRestClassifier(LogisticRegression(max_iter=1000)))}
-    values, errors = split.errors(models)
-    chances = np.column_stack(
-        [each.predict_proba(split.test.x)[:, 1] for each in models["One versus rest"].estimators_]
-    )
-    levels, ranked = np.array(split.levels), np.sort(chances, axis=1)
-    scores = pd.DataFrame(chances, columns=[f"P({level})" for level in levels])
-    scores = scores.assign(predicted=levels[chances.argmax(axis=1)], actual=levels[split.test.y])
-    closest = scores.iloc[np.argsort(ranked[:, -1] - ranked[:, -2], kind="stable")[:6]].reset_index(drop=True)
-    totals = chances.sum(axis=1)
-    caption = "Each model's probability for its own class, in the six held-out rows where the choice is closest."
+    model = split.fit(OneVsRestClassifier(LogisticRegression(max_iter=1000)))
+    values, errors = split.errors({"One versus rest": model})
+    order = np.argsort(split.test.y, kind="stable")
+    chances = np.column_stack([binary.predict_proba(split.test.x[order])[:, 1] for binary in model.estimators_])
+    scores = pd.DataFrame(chances, pd.Index(np.array(split.levels)[split.test.y[order]], name="actual"), split.levels)
+    drawn, totals = _scores_figure(scores), chances.sum(axis=1)
     return Result(
         values=values | {"least_total": totals.min(), "greatest_total": totals.max()},
-        tables={"scores": Table(closest, caption, row_level=True), "errors": errors},
-        figures=region_figures(split, models),
+        tables={"scores": Table(scores, drawn.caption, shown=False, row_level=True), "errors": errors},
+        figures={"scores": drawn} | region_figures(split, {"One versus rest": model}),
         checks=split.checks(),
     )
+
+
+def _scores_figure(scores: pd.DataFrame) -> Figure:
+    figure, axes = figures.canvas(height=3)
+    row, counts = np.arange(len(scores)), scores.groupby(level=0, sort=False).size()
+    for code, (level, chances) in enumerate(scores.items()):
+        figures.points(axes, row, chances, marker=figures.MARKERS[code % 8], label=f"Model for {level}")
+    for end in counts.cumsum().iloc[:-1]:
+        figures.reference_line(axes, x=end - 0.5)
+    axes.set_xticks(counts.cumsum() - counts / 2 - 0.5, counts.index)
+    axes.set(xlabel="Held-out rows, by their actual class", ylabel="Probability")
+    legend_above(figure)
+    caption = f"Each model's score for each held-out row. The highest is predicted.{figures.thinning_note(len(row))}"
+    return Figure(figure, caption, "A mark for each model above each row.", row_level=True)

@@ -56,7 +56,11 @@ def linear_svm(
     return Result(
         values=values,
         tables={
-            "margins": Table(margins, "The margin in the training rows, in standard deviations.", row_level=False),
+            "margins": Table(
+                margins,
+                "The band in the training rows. Its width is in standard deviations, and slack in half-widths.",
+                row_level=False,
+            ),
             "weights": Table(weights, f"The weights towards {split.levels[1]}.", shown=False, row_level=False),
             "errors": errors,
         },
@@ -122,7 +126,11 @@ def svm_dual(
     return Result(
         values=values | {"support_vectors": np.count_nonzero(multipliers), "difference": difference},
         tables={
-            "weights": Table(weights, f"The weights towards {split.levels[1]}, found in two ways.", row_level=False),
+            "weights": Table(
+                weights,
+                f"The weights towards {split.levels[1]}, found in two ways. Numbers were standardized.",
+                row_level=False,
+            ),
             "conditions": Table(conditions, caption, row_level=False),
             "errors": errors,
         },

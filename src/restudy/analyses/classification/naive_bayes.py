@@ -1,5 +1,6 @@
 """Classifiers that treat the predictors as independent within each class."""
 
+from itertools import pairwise
 from typing import Any, Literal
 
 import numpy as np
@@ -79,7 +80,8 @@ def _binned(split: Holdout) -> tuple[Any, pd.DataFrame]:
             edges.append(np.arange(len(names[-1]) - 1))
         else:
             cuts = np.unique(np.quantile(column, [0.25, 0.5, 0.75]))
-            names.append([*(f"up to {number(cut)}" for cut in cuts), f"above {number(cuts[-1])}"])
+            inner = [f"over {number(low)}, up to {number(high)}" for low, high in pairwise(cuts)]
+            names.append([f"up to {number(cuts[0])}", *inner, f"over {number(cuts[-1])}"])
             edges.append(cuts)
 
     def codes(raw: np.ndarray) -> np.ndarray:

@@ -104,7 +104,10 @@ def nearest_neighbour_classifier(
     k, distance = curves[::-1].stack().idxmin()  # a tie goes to the larger k
     models = {"Neighbours": split.fit(KNeighborsClassifier(k, metric=distance))}
     values, errors = split.errors(models)
-    caption = f"Errors on the rows held out in cross-validation. The least is at k = {k}, by the {distance} distance."
+    caption = (
+        f"Errors on the rows held out in cross-validation. The least is at k = {k}, "
+        f"by the {distance.capitalize()} distance."
+    )
     series = {name.capitalize(): curve for name, curve in curves.items()}
     drawn = figures.lines(counts, series, xlabel="Neighbours, k", ylabel="Share wrong", caption=caption, log="x")
     drawn.figure.axes[0].set_xticks(counts, map(str, counts))
