@@ -66,7 +66,7 @@ def region_figures(
     figure.supxlabel(split.labels[0], fontsize="medium")
     figure.supylabel(split.labels[1], fontsize="medium")
     legend_above(figure)
-    caption = f"The training rows, over shades that show the class predicted at each place."
+    caption = "The training rows, over shades that show the class predicted at each place."
     caption += " Dashed lines mark scores of −1 and 1." if margins else ""
     caption += f" Contours give the probability of {split.levels[1]}." if contours else ""
     alt = "Classes of points over shaded decision regions."
