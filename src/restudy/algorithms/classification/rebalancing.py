@@ -29,7 +29,7 @@ def rebalance(
     if sampling == "none":
         return x, y
     classes, counts = np.unique(y, return_counts=True)
-    size = {"up": counts.max(), "smote": counts.max(), "down": counts.min(), "both": int(counts.mean())}[sampling]
+    size = int({"up": counts.max(), "smote": counts.max(), "down": counts.min(), "both": counts.mean()}[sampling])
     parts = []
     for own in (x[y == level] for level in classes):
         if len(own) >= size:
@@ -47,7 +47,8 @@ class Rebalanced(ClassifierMixin, BaseEstimator):
         self.estimator, self.sampling, self.random_state = estimator, sampling, random_state
 
     def fit(self, x: Any, y: Any) -> Self:
-        x, y = rebalance(*check_X_y(x, y), self.sampling, np.random.default_rng(self.random_state))
+        x, y = check_X_y(x, y)
+        x, y = rebalance(x, y, self.sampling, np.random.default_rng(self.random_state))
         self.classes_, self.counts_ = np.unique(y, return_counts=True)
         plain = LogisticRegression(max_iter=1000)
         self.estimator_ = clone(plain if self.estimator is None else self.estimator).fit(x, y)
