@@ -45,7 +45,7 @@ def halfspaces(rng: np.random.Generator) -> Result:
         length = np.linalg.norm(model.coef_)
         normal, offset = model.coef_.ravel() / length, model.intercept_.item() / length
         draw_classes(axes, x, y, _LEVELS)
-        axes.scatter(*x[wrong].T, s=40, fc="none", ec="black", linewidths=0.6, label="Misclassified")
+        axes.scatter(x[wrong, 0], x[wrong, 1], s=40, fc="none", ec="black", linewidths=0.6, label="Misclassified")
         _draw_line(axes, offset, normal, color="black", linewidth=1)
         start = np.array([5, 1]) - (normal @ [5, 1] + offset) * normal
         axes.annotate("w", start, start + 2 * normal, arrowprops={"arrowstyle": "<-", "shrinkB": 0})

@@ -19,16 +19,24 @@ def draw_classes(axes: Axes, x: np.ndarray, y: np.ndarray, levels: list[str], si
     x, y = figures.thinned(x), figures.thinned(y)
     for code, level in enumerate(levels):
         style: dict[str, Any] = {"color": f"C{code % 8}", "marker": figures.MARKERS[(code + code // 8) % 8]}
-        axes.scatter(*x[y == code].T, s=size, linewidths=0, alpha=0.85, label=figures.shorten(level, 20), **style)
+        axes.scatter(
+            x[y == code, 0],
+            x[y == code, 1],
+            s=size,
+            linewidths=0,
+            alpha=0.85,
+            label=figures.shorten(level, 20),
+            **style,
+        )
 
 
 def legend_above(figure: matplotlib.figure.Figure) -> None:
     """One legend for all the panels."""
-    entries = {}
+    entries: dict[str, Any] = {}
     for axes in figure.axes:
         handles, names = axes.get_legend_handles_labels()
         entries |= dict(zip(names, handles, strict=True))
-    figure.legend(entries.values(), entries.keys(), loc="outside upper center", ncols=min(len(entries), 5))
+    figure.legend(list(entries.values()), list(entries), loc="outside upper center", ncols=min(len(entries), 5))
 
 
 def is_plane(split: Holdout) -> bool:
@@ -57,8 +65,8 @@ def region_figures(
         if margins:
             axes.contour(across, up, scores[1], [-1, 0, 1], colors="black", linewidths=0.6, linestyles=["--", "-"])
         if hasattr(model, "support_"):
-            ring = {"s": 36 if len(models) < 3 else 17, "fc": "none", "ec": "black", "linewidths": 0.4}
-            axes.scatter(*raw[model.support_].T, label="Support vector", **ring)
+            ring: dict[str, Any] = {"s": 36 if len(models) < 3 else 17, "fc": "none", "ec": "black", "linewidths": 0.4}
+            axes.scatter(raw[model.support_, 0], raw[model.support_, 1], label="Support vector", **ring)
         if contours:
             chance = model.predict_proba(places)[:, 1].reshape(_GRID, _GRID)
             axes.clabel(axes.contour(across, up, chance, [0.1, 0.5, 0.9], colors="black", linewidths=0.7), fontsize=7)

@@ -31,7 +31,8 @@ def rebalanced_classifier(
     """
     split = Holdout(data, rng, outcome, predictors, group, positive)
     split.require(two_classes=True, most_rows=200_000)
-    seed, models, lines = int(rng.integers(2**31)), {}, []
+    seed, models = int(rng.integers(2**31)), {}
+    lines: list[tuple[Any, ...]] = []
     for sampling, name in _NAMES.items():
         if sampling != "smote" or not split.categories:
             estimator = Rebalanced(sampling=sampling, random_state=seed)

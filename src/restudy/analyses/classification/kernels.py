@@ -44,8 +44,9 @@ def kernel_svm(
     split.require(two_classes=True, most_rows=_MOST_ROWS)
     reach = np.sqrt(split.train.x.shape[1])
     degrees, widths = sorted(degrees or [2, 3, 7]), sorted(widths or [2 * reach, reach / 2, reach / 10], reverse=True)
-    for key, given in {"degrees": degrees, "widths": widths, "cost": [cost]}.items():
-        require_positive(key, given)
+    require_positive("degrees", degrees)
+    require_positive("widths", widths)
+    require_positive("cost", [cost])
     models, lines = {}, []
     for kernel in kernels or ["polynomial", "gaussian", "laplace", "sigmoid"]:
         if kernel == "polynomial":

@@ -85,7 +85,7 @@ def kernel_perceptron(
     finding = (
         f"The linear kernel makes {'the same' if same else 'other'} mistakes, row by row, as the plain perceptron."
     )
-    left = np.count_nonzero(curved.predict(split.train.x) != split.train.y)
+    left = int(np.sum(curved.predict(split.train.x) != split.train.y))
     separation = f"The {kernel.capitalize()} kernel leaves {counted(left, 'training row')} misclassified."
     counts = pd.DataFrame({"mistakes": curved.mistakes_}).value_counts().sort_index().rename("rows").reset_index()
     caption = f"The training rows, by the number of mistakes made on them under the {kernel.capitalize()} kernel."
