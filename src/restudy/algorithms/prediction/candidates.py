@@ -1,35 +1,42 @@
-"""The predictive models that are compared, from the simplest to the most flexible."""
+"""The built-in families of predictive models, from the simplest to the most flexible."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from functools import partial
+from typing import Any, Literal
 
 import numpy as np
 from sklearn import ensemble, linear_model, neighbors
 
-from restudy.algorithms.prediction.encoding import Encoder, Style
+from restudy.algorithms.prediction.encoding import Style
+from restudy.algorithms.prediction.selection import Rows
 
 Setting = dict[str, Any]
-Predictor = Callable[[np.ndarray], np.ndarray]
-_BATCH_ROWS = 50_000
+Predictor = Callable[[np.ndarray], np.ndarray]  # never a lambda or a closure, so that it can be saved
+Balance = Literal["over", "under"]
 
 
 @dataclass(frozen=True)
 class Problem:
-    """`classes` is 0 for a numeric outcome; otherwise the outcome is coded from 0 and predictions are probabilities."""
+    """`classes` is 0 for a numeric outcome; otherwise the outcome is coded from 0 and predictions are probabilities.
+
+    `balance` and `keep` ask for equally frequent classes and for that many predictors, in the rows of each fit.
+    """
 
     categorical: np.ndarray
     classes: int
     seed: int
+    balance: Balance | None = None
+    keep: int | None = None
 
 
 class Candidate:
     """A family of models. `settings` are tried in cross-validation, the most restrained first."""
 
-    name: ClassVar[str]
-    title: ClassVar[str]
-    style: ClassVar[Style] = "scaled"
-    most_rows: ClassVar[float] = np.inf  # more would cost much time for little gain
+    name: str
+    title: str
+    style: Style = "scaled"
+    most_rows: float = np.inf  # more would cost much time for little gain
 
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
@@ -37,49 +44,47 @@ class Candidate:
     def settings(self, rows: int) -> list[Setting]:
         return [{}]
 
-    def train(self, x: np.ndarray, y: np.ndarray, setting: Setting) -> Predictor:
+    def train(self, rows: Rows, setting: Setting) -> Predictor:
         """Fit to encoded rows."""
         raise NotImplementedError
 
-    def path(self, x: np.ndarray, y: np.ndarray, new: np.ndarray, settings: list[Setting]) -> Iterator[np.ndarray]:
+    def path(self, rows: Rows, new: np.ndarray, settings: list[Setting]) -> Iterator[np.ndarray]:
         """The predictions for `new` under each setting, all encoded. A family may share work between them."""
-        return (self.train(x, y, setting)(new) for setting in settings)
+        return (self.train(rows, setting)(new) for setting in settings)
 
-    def try_out(self, x: np.ndarray, y: np.ndarray, new: np.ndarray, settings: list[Setting]) -> list[np.ndarray]:
-        if np.ptp(y) == 0:
-            return [Baseline(self.problem).train(x, y, {})(new)] * len(settings)
-        encode = Encoder(x, self.problem.categorical, self.style)
-        return list(self.path(encode(x), y, encode(new), settings))
-
-    def fit(self, x: np.ndarray, y: np.ndarray, setting: Setting) -> Predictor:
-        if np.ptp(y) == 0:
-            return Baseline(self.problem).train(x, y, {})
-        encode = Encoder(x, self.problem.categorical, self.style)
-        predict = self.train(encode(x), y, setting)
-        return lambda new: np.concatenate(
-            [predict(encode(new[at : at + _BATCH_ROWS])) for at in range(0, len(new), _BATCH_ROWS)]
-        )
+    def _counts(self, y: np.ndarray) -> np.ndarray:
+        return np.bincount(y, minlength=self.problem.classes)
 
     def _predictor(self, model: Any, y: np.ndarray, trust: float = np.inf) -> Predictor:
-        return (lambda x: self._aligned(model.predict_proba(x), y, trust)) if self.problem.classes else model.predict
-
-    def _aligned(self, probabilities: np.ndarray, y: np.ndarray, trust: float = np.inf) -> np.ndarray:
-        """A column for every class, seen or not, and no certainty: a vote of `trust` gets one more, by base rates."""
-        full = np.zeros((len(probabilities), self.problem.classes))
-        full[:, np.bincount(y, minlength=self.problem.classes) > 0] = probabilities
-        return full + (_base_rates(y, self.problem.classes) - full) / (1 + min(trust, 10 * len(y)))
+        return partial(_probabilities, model, self._counts(y), trust) if self.problem.classes else model.predict
 
 
-def _base_rates(y: np.ndarray, classes: int) -> np.ndarray:
-    return (np.bincount(y, minlength=classes) + 0.5) / (len(y) + classes / 2)
+def _probabilities(model: Any, counts: np.ndarray, trust: float, x: np.ndarray) -> np.ndarray:
+    return _aligned(model.predict_proba(x), counts, trust)
+
+
+def _aligned(probabilities: np.ndarray, counts: np.ndarray, trust: float = np.inf) -> np.ndarray:
+    """A column for every class, seen or not, and no certainty: a vote of `trust` gets one more, by base rates."""
+    full = np.zeros((len(probabilities), len(counts)))
+    full[:, counts > 0] = probabilities
+    return full + (base_rates(counts) - full) / (1 + min(trust, 10 * counts.sum()))
+
+
+def base_rates(counts: np.ndarray) -> np.ndarray:
+    return (counts + 0.5) / (counts.sum() + len(counts) / 2)
+
+
+def _constant(value: np.ndarray, x: np.ndarray) -> np.ndarray:
+    return np.repeat(value[None], len(x), axis=0)
 
 
 class Baseline(Candidate):
     name, title, style = "baseline", "constant baseline", "native"
 
-    def train(self, x: np.ndarray, y: np.ndarray, setting: Setting) -> Predictor:
-        constant = np.asarray(_base_rates(y, self.problem.classes) if self.problem.classes else y.mean())
-        return lambda new: np.repeat(constant[None], len(new), axis=0)
+    def train(self, rows: Rows, setting: Setting) -> Predictor:
+        return partial(
+            _constant, np.asarray(base_rates(self._counts(rows.y)) if self.problem.classes else rows.y.mean())
+        )
 
 
 class Linear(Candidate):
@@ -99,15 +104,15 @@ class Linear(Candidate):
         )
         return linear_model.LogisticRegression(solver=solver, warm_start=True, max_iter=200)
 
-    def _refit(self, model: Any, x: np.ndarray, y: np.ndarray, setting: Setting) -> Predictor:
-        return self._predictor(model.set_params(alpha=setting["penalty"]).fit(x, y), y)
+    def _refit(self, model: Any, rows: Rows, setting: Setting) -> Predictor:
+        return self._predictor(model.set_params(alpha=setting["penalty"]).fit(rows.x, rows.y), rows.y)
 
-    def train(self, x: np.ndarray, y: np.ndarray, setting: Setting) -> Predictor:
-        return self._refit(self._model(x), x, y, setting)
+    def train(self, rows: Rows, setting: Setting) -> Predictor:
+        return self._refit(self._model(rows.x), rows, setting)
 
-    def path(self, x: np.ndarray, y: np.ndarray, new: np.ndarray, settings: list[Setting]) -> Iterator[np.ndarray]:
-        model = self._model(x)
-        return (self._refit(model, x, y, setting)(new) for setting in settings)
+    def path(self, rows: Rows, new: np.ndarray, settings: list[Setting]) -> Iterator[np.ndarray]:
+        model = self._model(rows.x)
+        return (self._refit(model, rows, setting)(new) for setting in settings)
 
 
 class Splines(Linear):
@@ -129,18 +134,20 @@ class Neighbours(Candidate):
         if not self.problem.classes:
             return y[nearest].mean(axis=1)
         shares = np.column_stack([(y[nearest] == level).mean(axis=1) for level in np.unique(y)])
-        return self._aligned(shares, y, trust=nearest.shape[1])
+        return _aligned(shares, self._counts(y), trust=nearest.shape[1])
 
     def _search(self, x: np.ndarray, setting: Setting) -> Any:
         return neighbors.NearestNeighbors(n_neighbors=min(setting["neighbours"], len(x)), algorithm="brute").fit(x)
 
-    def train(self, x: np.ndarray, y: np.ndarray, setting: Setting) -> Predictor:
-        search = self._search(x, setting)
-        return lambda new: self._vote(search.kneighbors(new, return_distance=False), y)
+    def train(self, rows: Rows, setting: Setting) -> Predictor:
+        return partial(self._predict, self._search(rows.x, setting), rows.y)
 
-    def path(self, x: np.ndarray, y: np.ndarray, new: np.ndarray, settings: list[Setting]) -> Iterator[np.ndarray]:
-        nearest = self._search(x, settings[0]).kneighbors(new, return_distance=False)
-        return (self._vote(nearest[:, : setting["neighbours"]], y) for setting in settings)
+    def _predict(self, search: Any, y: np.ndarray, new: np.ndarray) -> np.ndarray:
+        return self._vote(search.kneighbors(new, return_distance=False), y)
+
+    def path(self, rows: Rows, new: np.ndarray, settings: list[Setting]) -> Iterator[np.ndarray]:
+        nearest = self._search(rows.x, settings[0]).kneighbors(new, return_distance=False)
+        return (self._vote(nearest[:, : setting["neighbours"]], rows.y) for setting in settings)
 
 
 class Forest(Candidate):
@@ -150,7 +157,8 @@ class Forest(Candidate):
     def settings(self, rows: int) -> list[Setting]:
         return [{"trees": 60, "leaf": 2 if rows < 1500 else 5}]
 
-    def train(self, x: np.ndarray, y: np.ndarray, setting: Setting) -> Predictor:
+    def train(self, rows: Rows, setting: Setting) -> Predictor:
+        x, y = rows.x, rows.y
         kind = ensemble.RandomForestClassifier if self.problem.classes else ensemble.RandomForestRegressor
         tried = "sqrt" if self.problem.classes else int(np.clip(x.shape[1] / 3, min(x.shape[1], 2), 20))
         model = kind(
@@ -182,17 +190,17 @@ class Boosting(Candidate):
             random_state=self.problem.seed,
         ).fit(x, y)
 
-    def train(self, x: np.ndarray, y: np.ndarray, setting: Setting) -> Predictor:
-        return self._predictor(self._model(x, y, setting), y)
+    def train(self, rows: Rows, setting: Setting) -> Predictor:
+        return self._predictor(self._model(rows.x, rows.y, setting), rows.y)
 
-    def path(self, x: np.ndarray, y: np.ndarray, new: np.ndarray, settings: list[Setting]) -> Iterator[np.ndarray]:
+    def path(self, rows: Rows, new: np.ndarray, settings: list[Setting]) -> Iterator[np.ndarray]:
         for leaves in dict.fromkeys(setting["leaves"] for setting in settings):
             stops = [setting["rounds"] for setting in settings if setting["leaves"] == leaves]
-            model = self._model(x, y, {"leaves": leaves, "rounds": max(stops)})
+            model = self._model(rows.x, rows.y, {"leaves": leaves, "rounds": max(stops)})
             stages = model.staged_predict_proba(new) if self.problem.classes else model.staged_predict(new)
             for rounds, predicted in enumerate(stages, 1):
                 if rounds in stops:
-                    yield self._aligned(predicted, y) if self.problem.classes else predicted
+                    yield _aligned(predicted, self._counts(rows.y)) if self.problem.classes else predicted
 
 
 CANDIDATES = {kind.name: kind for kind in (Baseline, Linear, Splines, Neighbours, Forest, Boosting)}

@@ -1,6 +1,6 @@
 """Turn mixed columns with gaps into what an estimator takes, learning only from the rows that it is fitted on."""
 
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -26,7 +26,8 @@ class Encoder:
         if style != "native":
             self._medians = np.nanmedian(np.where(self._empty, 0, numbers), axis=0)
             filled = np.where(absent, self._medians, numbers)
-            self._knots = [np.unique(np.quantile(column, _KNOTS)) for column in filled.T] if style == "splines" else []
+            knots = np.quantile(filled, _KNOTS, axis=0).T if style == "splines" else np.empty(0)
+            self._splines = [_cardinal_splines(np.unique(own)) for own in knots]
             wide = self._widen(filled)
             self._centre, self._spread = wide.mean(axis=0), np.where(np.ptp(wide, axis=0) > 0, wide.std(axis=0), 1)
 
@@ -44,10 +45,25 @@ class Encoder:
         encoded = np.hstack([scaled, absent[:, self._has_gaps], *indicators])
         return encoded if encoded.shape[1] else np.zeros((len(x), 1))
 
+    def sources(self) -> np.ndarray:
+        """For each encoded column of a `scaled` or `filled` encoder, the column of `x` that it comes from."""
+        numbers, categories = np.flatnonzero(~self._categorical), np.flatnonzero(self._categorical)
+        indicators = np.repeat(categories, [len(levels) for levels in self._levels])
+        return np.concatenate([numbers, numbers[self._has_gaps], indicators])
+
+    def learned(self) -> np.ndarray:
+        """For each column of `x`: the median that fills its gaps, its centre and its spread, or else NaN."""
+        statistics = np.full((len(self._categorical), 3), np.nan)
+        if self._style != "native":
+            widths = [len(splines.x) if splines else 1 for splines in self._splines] or [1] * len(self._medians)
+            own = np.cumsum([0, *widths])[:-1]
+            statistics[~self._categorical] = np.column_stack([self._medians, self._centre[own], self._spread[own]])
+        return statistics
+
     def _widen(self, filled: np.ndarray) -> np.ndarray:
-        if not self._knots:
+        if not self._splines:
             return filled
-        return np.hstack([_bumps(column, knots) for column, knots in zip(filled.T, self._knots, strict=True)])
+        return np.hstack([_bumps(column, splines) for column, splines in zip(filled.T, self._splines, strict=True)])
 
 
 def _frequent(codes: np.ndarray, most: int) -> np.ndarray:
@@ -56,11 +72,15 @@ def _frequent(codes: np.ndarray, most: int) -> np.ndarray:
     return np.sort(levels[np.argsort(-counts, kind="stable")[: min(most, np.count_nonzero(counts > 1))]])
 
 
-def _bumps(values: np.ndarray, knots: np.ndarray) -> np.ndarray:
-    """The value itself, and the natural cubic splines that are 1 at one knot and 0 at the others, flat outside."""
-    if len(knots) < 3:
-        return values[:, None]
+def _cardinal_splines(knots: np.ndarray) -> Any:
+    """The natural cubic splines that are 1 at one knot, from the second on, and 0 at the others."""
     from scipy.interpolate import CubicSpline
 
-    splines = CubicSpline(knots, np.eye(len(knots)), bc_type="natural")
-    return np.column_stack([values, splines(np.clip(values, knots[0], knots[-1]))[:, 1:]])
+    return CubicSpline(knots, np.eye(len(knots))[:, 1:], bc_type="natural") if len(knots) > 2 else None
+
+
+def _bumps(values: np.ndarray, splines: Any) -> np.ndarray:
+    """The value itself, and its splines, which are flat beyond the knots."""
+    if splines is None:
+        return values[:, None]
+    return np.column_stack([values, splines(np.clip(values, splines.x[0], splines.x[-1]))])

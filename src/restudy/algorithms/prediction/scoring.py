@@ -38,9 +38,38 @@ def losses(y: np.ndarray, predicted: np.ndarray) -> np.ndarray:
     return -np.log(np.maximum(predicted[np.arange(len(y)), y], 1e-12))
 
 
-def mean_loss(y: np.ndarray, predicted: np.ndarray) -> Score:
-    each = losses(y, predicted)
+def mean(each: np.ndarray) -> Score:
     return Score(float(each.mean()), (each - each.mean()) / len(each))
+
+
+def ratio(above: np.ndarray, below: np.ndarray) -> Score:
+    """The ratio of two sums over the rows."""
+    total = below.sum() or np.nan
+    value = above.sum() / total
+    return Score(float(value), (above - value * below) / total)
+
+
+def share(hit: np.ndarray, units: np.ndarray, level: float) -> tuple[float, float, float]:
+    """The share of hits, and Wilson's interval at the number of independent rows that would be as informative."""
+    if not len(hit):
+        return np.nan, np.nan, np.nan
+    score, count = mean(hit.astype(float)), len(np.unique(units))
+    p, variance = score.value, score.std_error(units) ** 2
+    n = min(p * (1 - p) / variance, len(hit)) if variance > 1e-20 else count
+    t2 = special.stdtrit(max(count - 1, 1), (1 + level) / 2) ** 2
+    centre = (p * n + t2 / 2) / (n + t2)
+    reach = np.sqrt(t2 * n * p * (1 - p) + t2**2 / 4) / (n + t2)
+    return p, float(np.clip(centre - reach, 0, p)), float(np.clip(centre + reach, p, 1))
+
+
+def mean_loss(y: np.ndarray, predicted: np.ndarray) -> Score:
+    return mean(losses(y, predicted))
+
+
+def brier(y: np.ndarray, predicted: np.ndarray) -> Score:
+    """The squared error of the event's probability, or with more than two classes the sum over all of them."""
+    squares = np.square(predicted).sum(axis=1) - 2 * predicted[np.arange(len(y)), y] + 1
+    return mean(squares / 2 if predicted.shape[1] == 2 else squares)
 
 
 def rmse(y: np.ndarray, predicted: np.ndarray) -> Score:
