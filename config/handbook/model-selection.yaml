@@ -109,14 +109,14 @@ model:
     method: compare
     table: diabetes
     folds: 8
-    choose: grid
+    choose: lasso_1
     candidates:
-      - name: grid
+      - name: lasso_1
         estimator: sklearn.linear_model.Lasso
         search: &penalties {alpha: {low: 0.05, high: 30.0, log: true, steps: 20}}
-      - {name: random, estimator: sklearn.linear_model.Lasso, search: *penalties, tuning: random, patience: 5}
-      - {name: adaptive, estimator: sklearn.linear_model.Lasso, search: *penalties, tuning: adaptive}
-      - {name: bayesian, estimator: sklearn.linear_model.Lasso, search: *penalties, tuning: bayesian, trials: 9}
+      - {name: lasso_2, estimator: sklearn.linear_model.Lasso, search: *penalties, tuning: random, patience: 5}
+      - {name: lasso_3, estimator: sklearn.linear_model.Lasso, search: *penalties, tuning: adaptive}
+      - {name: lasso_4, estimator: sklearn.linear_model.Lasso, search: *penalties, tuning: bayesian, trials: 9}
   filters: {method: filter_selection, table: towns}
   steps: {method: stepwise_selection, table: towns}
   subsets: {method: best_subset_selection, table: towns}
@@ -125,7 +125,7 @@ model:
   defaults: {method: compare, table: cards, candidates: [linear], threshold: 0.5}
   ten_digits: {method: compare, table: digits, candidates: [linear], keep: 12, folds: 2}
   rivals: {method: model_multiplicity, table: tumours}
-  refused: {method: outliers_by_group, table: complete_loans, predictors: [Seniority, Age, Income, Assets, Amount], by: Job}
+  refused: {method: outliers_by_group, table: complete_loans, predictors: [Seniority, Age, Income, Assets, Amount], by: Job, clusters: 10}
   belonging: {method: cluster_assignment_stability, table: later_patients, columns: [glu, bp, bmi, age]}
   newcomer: {method: newcomer_in_hierarchy, table: later_patients, newcomer: {glu: 190, bmi: 21, age: 22}}
   shortlists: {method: representation_sensitivity, table: artworks, column: title, by: length, query: portrait of the artist as a young woman}

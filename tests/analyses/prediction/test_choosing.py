@@ -1,5 +1,7 @@
 """The analyses that choose predictors and complexity, and the ethics checks, against the texts and closed forms."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 from pytest import approx
@@ -42,7 +44,9 @@ def test_each_selector_finds_the_planted_predictors(rng):
     stepped = wrappers.stepwise_selection(table, rng, **design, cutoff=0.01).values
     embedded = features.embedded_selection(table, rng, **design).values
     program = wrappers.integer_subset_selection(table.head(40), **design, most=2)
-    assert {stepped["forward.kept"], stepped["backward.kept"], embedded["forest.kept"], program.values["kept"]} == {"a and b"}
+    assert {stepped["forward.kept"], stepped["backward.kept"], embedded["forest.kept"], program.values["kept"]} == {
+        "a and b"
+    }
     assert all(check.passed for check in program.checks)
 
 
@@ -67,14 +71,17 @@ def test_polynomials_match_phillips_5_4():
 def test_information_criteria_match_carter_and_statsmodels(example, rng):
     from statsmodels.regression.linear_model import OLS
 
-    galton = example("eda/galton.csv")
+    galton = pd.read_csv(Path(__file__).parents[3] / "data/examples/eda/galton.csv")
     found = complexity.information_criteria(galton, formulas=["sex ~ height", "sex ~ 1"], family="binomial")
     assert found.tables["criteria"].frame.AIC[0] == approx(630.223, abs=1e-3)
     found = complexity.information_criteria(galton, formulas=["height ~ father", "height ~ 1"])
-    assert found.tables["criteria"].frame.AIC[0] == approx(OLS(galton.height, galton[["father"]].assign(one=1)).fit().aic + 2)
+    assert found.tables["criteria"].frame.AIC[0] == approx(
+        OLS(galton.height, galton[["father"]].assign(one=1)).fit().aic + 2
+    )
     columns = ["worst_area", "worst_smoothness", "mean_texture"]
-    mixtures = complexity.mixture_bic_curves(example("common/breast_cancer.csv"), rng, columns=columns, most=2)
-    assert mixtures.tables["all"].frame.set_index(["covariance", "components"]).BIC["Diagonal", 2] == approx(8993.0, abs=0.1)
+    mixtures = complexity.mixture_bic_curves(example("common/breast_cancer.csv"), rng, columns=columns, most=3)
+    bic = mixtures.tables["all"].frame.set_index(["covariance", "components"]).BIC
+    assert [bic["Diagonal", 2], bic["Diagonal", 3]] == approx([8993.0, 8969.96], abs=0.3)  # Carter 5.7.5
 
 
 def test_far_apart_classes_leave_nobody_in_doubt(rng):
@@ -82,7 +89,10 @@ def test_far_apart_classes_leave_nobody_in_doubt(rng):
     design = {"outcome": "y", "predictors": ["a", "b"]}
     assert multiplicity.model_multiplicity(table, rng, **design, resamples=3).values["reversed"] == 0
     assert multiplicity.outliers_by_group(table, rng, **design, by="kind", clusters=1).values["error_if_kept"] == 0
-    assert membership.cluster_assignment_stability(table, rng, columns=["a"], clusters=2, repeats=2).values["never_moved"] == 200
+    assert (
+        membership.cluster_assignment_stability(table, rng, columns=["a"], clusters=2, repeats=2).values["never_moved"]
+        == 200
+    )
     assert membership.newcomer_in_hierarchy(table, outcome="y", newcomer={"a": 25}, cuts=[2]).values["lowest"] == 1
     assert membership.moved(np.array([0, 0, 1, 1, 2]), np.array([2, 2, 0, 1, 1])).sum() == 1
 
@@ -104,5 +114,7 @@ def test_embedding_gap_and_long_tail_have_their_closed_forms(rng):
 
 def test_nodes_that_trust_cannot_reach_are_flagged():
     links = pd.DataFrame({"s": list("abcd"), "t": list("badc")})
-    values = rankings.trust_seed_sensitivity(links, source="s", target="t", trusted={"one": ["a"], "two": ["a", "c"]}).values
+    values = rankings.trust_seed_sensitivity(
+        links, source="s", target="t", trusted={"one": ["a"], "two": ["a", "c"]}
+    ).values
     assert (values["one.wrongly_flagged"], values["two.wrongly_flagged"]) == (2, 0)

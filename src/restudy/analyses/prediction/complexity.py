@@ -1,7 +1,6 @@
 """Choose how complex a model should be: by held-out error, or by a penalized likelihood."""
 
 import warnings
-
 from typing import Any, Literal
 
 import numpy as np
@@ -153,7 +152,7 @@ def _to_one_decimal(frame: pd.DataFrame, caption: str) -> Table:
 def mixture_bic_curves(data: pd.DataFrame, rng: np.random.Generator, *, columns: list[str], most: int = 5) -> Result:
     """Plot the BIC of Gaussian mixtures against the number of components, for four forms of covariance.
 
-    Each is the best of two starts on standardized columns, and its BIC is in the columns' own units.
+    Each is the best of six starts on standardized columns, and its BIC is in the columns' own units.
 
     most: The largest number of components, up to 20.
     """
@@ -168,7 +167,7 @@ def mixture_bic_curves(data: pd.DataFrame, rng: np.random.Generator, *, columns:
     for form, title in _COVARIANCES.items():
         for count in bic.index:
             mixture = GaussianMixture(
-                count, covariance_type=form, tol=1e-5, max_iter=500, n_init=2, random_state=rng.integers(2**31)
+                count, covariance_type=form, tol=1e-6, max_iter=2000, n_init=6, random_state=rng.integers(2**31)
             )
             with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
                 mixture.fit(x)

@@ -142,9 +142,11 @@ def embedded_selection(
 
     features = Features.of(data, rng, outcome, predictors, group)
     x, y = features.train.x, features.train.y
-    path = LassoCV(cv=features.train.splits(5), max_iter=10_000).fit(x, y)
+    path = LassoCV(cv=features.train.splits(5), max_iter=10_000, random_state=0).fit(x, y)
     errors, spreads = path.mse_path_.mean(axis=1), path.mse_path_.std(axis=1, ddof=1) / np.sqrt(path.mse_path_.shape[1])
-    lasso = Lasso(path.alphas_[errors <= (errors + spreads)[errors.argmin()]].max(), max_iter=10_000).fit(x, y)
+    lasso = Lasso(
+        path.alphas_[errors <= (errors + spreads)[errors.argmin()]].max(), max_iter=10_000, random_state=0
+    ).fit(x, y)
     forest = RandomForestRegressor(
         100, max_features=1 / 3, max_samples=min(len(y), 5000), random_state=rng.integers(2**31)
     )

@@ -136,6 +136,11 @@ def _shown(estimate: Estimate) -> str:
     return ABSENT if np.isnan(estimate[0]) else with_interval(*estimate)
 
 
+def _in_percent(estimate: Estimate) -> str:
+    share, low, high = (100 * each for each in estimate)
+    return ABSENT if np.isnan(share) else f"{share:.1f}% ({np.floor(low):.0f} to {np.ceil(high):.0f})"
+
+
 def measures_table(found: dict[str, Estimate], caption: str, rule: str, level: float) -> Table:
     """`rule` says how classes were called."""
     frame = pd.DataFrame(
@@ -208,12 +213,13 @@ def by_subgroup(
         for name, column in subgroups.items()
     ]
     records, lines, values = [], [], {}
+    show = _in_percent if rows.classes else _shown
     for name, parts in blocks:
         counts = np.array([_counts(part) for part in parts.values()])
         hidden = masked_cells(counts, mask_below, rows_add_up=False).any(axis=1)
         for (key, part), masked in zip(parts.items(), hidden, strict=True):
             found, size = _subgroup_measures(part, level), len(part.y)
-            cells = {"n": number(size)} | {TITLES[measure]: _shown(each) for measure, each in found.items()}
+            cells = {"n": number(size)} | {TITLES[measure]: show(each) for measure, each in found.items()}
             title = f"{label(data, name)}: {key}" if name else "All rows"
             lines.append({"Subgroup": title} | (dict.fromkeys(cells, MASK) if masked else cells))
             numbers = {} if masked else {"n": size} | as_values(found)

@@ -10,7 +10,7 @@ from restudy.algorithms.prediction.pipeline import Pipeline, fit
 from restudy.algorithms.prediction.selection import Resampling, Rows
 from restudy.analyses.prediction.features import Features
 from restudy.analyses.prediction.measures import subgroup_levels
-from restudy.columns import label
+from restudy.columns import complete_rows, label
 from restudy.errors import StudyError, TooLittleData
 from restudy.reporting import figures
 from restudy.reporting.numbers import counted, number, percent
@@ -42,11 +42,11 @@ def model_multiplicity(
     if penalty <= 0 or tolerance < 0 or not 1 <= resamples <= 50:
         raise StudyError("`penalty` must be positive, `tolerance` not negative, and `resamples` from 1 to 50.")
     features = Features.of(data, rng, outcome, predictors, group, classes=2, positive=positive)
-    train, test, seed = features.train, features.test, rng.integers(2**31)
+    train, test = features.train, features.test
     draws = [train[drawn] for drawn, _ in Resampling("bootstrap", repeats=resamples).splits(train, rng)]
     variants = {f"Penalty {penalty * factor:g}": (train, penalty * factor) for factor in _FACTORS}
     variants |= {f"Resample {count}": (rows, penalty) for count, rows in enumerate(draws, 1) if np.ptp(rows.y)}
-    lasso = {"l1_ratio": 1, "solver": "liblinear", "intercept_scaling": 10, "max_iter": 1000, "random_state": seed}
+    lasso = {"l1_ratio": 1, "solver": "newton-cd-gram", "max_iter": 200}
     models = [LogisticRegression(alpha=weight, **lasso).fit(rows.x, rows.y) for rows, weight in variants.values()]
     selected = np.array([model.coef_[0] != 0 for model in models])
     called = np.array([model.predict(test.x) for model in models])
@@ -107,6 +107,7 @@ def outliers_by_group(
 
     if not 0 < share < 0.5 or not 1 <= clusters <= 20:
         raise StudyError("`share` must lie between 0 and 0.5, and `clusters` between 1 and 20.")
+    complete_rows(data, [by])
     levels = subgroup_levels(data, [by])[by]
     features = Features.of(data, rng, outcome, predictors, group, classes=2, positive=positive)
     train, test = features.train, features.test

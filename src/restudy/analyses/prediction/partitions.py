@@ -133,7 +133,7 @@ def _residuals(errors: list[np.ndarray], subject: str) -> Figure:
 
 
 def stratified_shares(data: pd.DataFrame, rng: np.random.Generator, *, outcome: str, folds: int = 5) -> Result:
-    """Tabulate the share of the rarest class in a plain and a stratified 80/20 split, and in folds of its training rows.
+    """Tabulate the share of the rarest class in a plain and a stratified 80/20 split, and in the training folds.
 
     folds: The number of folds, from 2 to 20.
     """

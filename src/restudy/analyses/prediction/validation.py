@@ -111,7 +111,7 @@ def _search_figure(tuned: Tuned, search: Search, found: Comparison) -> Figure:
     tried = [setting[name] if isinstance(axis, Range) else figures.shorten(setting[name], 14) for setting in settings]
     points = pd.DataFrame({"tried": tried, "loss": losses, "finished": np.array(splits) == len(found.splits)})
     caption = (
-        f"The {search.tuning} search for {tuned.candidate.title}: the loss of each setting against {name}, "
+        f"{search.tuning.capitalize()} search for {tuned.candidate.title}: the loss of each setting against {name}, "
         "with the best ringed."
     )
     landscape.plot(points.tried, points.loss, "o", markersize=4, markerfacecolor="white", color=figures.BLUE)

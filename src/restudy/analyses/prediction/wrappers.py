@@ -61,7 +61,7 @@ def stepwise_selection(
 
 
 def stepwise_path(rows: Rows, forward: bool) -> pd.DataFrame:
-    """The whole path. Each step makes the move that leaves the highest R², which is also the most or least significant."""
+    """The whole path. Each move leaves the highest R², so it is also the most or least significant one."""
     n, width = rows.x.shape
     x, y = rows.x - rows.x.mean(axis=0), rows.y - rows.y.mean()
     gram, products = x.T @ x, x.T @ y
