@@ -19,7 +19,8 @@ def losses_and_an_outlier(
     rows = numeric_rows(data, [outcome, x], least=20).sample(frac=1, random_state=rng)
     y, along, cut = rows[outcome].to_numpy(float), rows[[x]].to_numpy(float), round(0.7 * len(rows))
     mistyped = np.where(np.arange(len(y)) == y[:cut].argmax(), 10 * y, y)
-    records, values = [], {}
+    records = []
+    values: dict[str, float] = {}
     for state, observed in (("clean", y), ("outlier", mistyped)):
         for loss, model in (("squared", LinearRegression()), ("absolute", QuantileRegressor(alpha=0))):
             errors = observed - model.fit(along[:cut], observed[:cut]).predict(along)
@@ -112,7 +113,8 @@ def fold_counts(data: pd.DataFrame, rng: np.random.Generator, *, outcome: str, p
         "Ten folds": {"folds": 10},
         "Leave one out": {"resampling": "leave_one_out"},
     }
-    by_split, records, values = {}, [], {}
+    records, values = [], {}
+    by_split: dict[str, pd.Series] = {}
     for scheme, options in schemes.items():
         result = compare(
             data,

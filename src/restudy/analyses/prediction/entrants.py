@@ -23,7 +23,9 @@ def entrants(given: list[Entrant] | None, problem: Problem) -> list[Candidate]:
     for name in named:
         if name not in CANDIDATES:
             _refuse(f"{unknown('candidate', name, CANDIDATES)} An estimator is named by its dotted path.")
-    found = [family(problem) for name, family in CANDIDATES.items() if name in ("baseline", "linear", *named)]
+    found: list[Candidate] = [
+        family(problem) for name, family in CANDIDATES.items() if name in ("baseline", "linear", *named)
+    ]
     for entry in given:
         if entry not in named:
             new = estimator(entry, problem)

@@ -70,7 +70,8 @@ class Features:
 
     def validate(self, subsets: Mapping[str, Sequence[int]]) -> tuple[Table, dict[str, Any]]:
         """Least squares on each subset and on all predictors, scored on the test rows."""
-        records, values = [], {}
+        records = []
+        values: dict[str, Any] = {}
         for name, columns in {**subsets, "all": range(len(self.labels))}.items():
             fitted, error = (
                 scoring.rmse(rows.y, least_squares(self.train, columns, rows.x)) for rows in (self.train, self.test)

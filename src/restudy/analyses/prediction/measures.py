@@ -212,7 +212,8 @@ def by_subgroup(
         )
         for name, column in subgroups.items()
     ]
-    records, lines, values = [], [], {}
+    records, lines = [], []
+    values: dict[str, Any] = {}
     show = _in_percent if rows.classes else _shown
     for name, parts in blocks:
         counts = np.array([_counts(part) for part in parts.values()])

@@ -157,7 +157,8 @@ def trust_seed_sensitivity(
     def ranked(seeds: list[str]) -> pd.Series:
         return pd.Series(nx.pagerank(graph, 1 - teleport, dict.fromkeys(seeds, 1), max_iter=5000, tol=1e-14))
 
-    plain, records, values = ranked(list(graph)), [], {}
+    plain, records = ranked(list(graph)), []
+    values: dict[str, int] = {}
     honest = ~plain.index.isin(spam or [])
     for name, seeds in trusted.items():
         trust = ranked(seeds)

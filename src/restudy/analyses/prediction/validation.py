@@ -77,7 +77,9 @@ def splits_table(found: Comparison) -> Table:
 
 def searches(found: Comparison) -> tuple[dict[str, Table], dict[str, Figure], dict[str, Any]]:
     """The tables, figures and values of the estimators that had a space to search."""
-    records, drawn, values = [], {}, {}
+    records = []
+    drawn: dict[str, Figure] = {}
+    values: dict[str, Any] = {}
     for name, tuned in found.tuned.items():
         if isinstance(tuned.candidate, Estimator) and (search := tuned.candidate.search).space:
             effort = {"settings_tried": len(tuned.history), "fits": sum(splits for *_, splits in tuned.history)}
