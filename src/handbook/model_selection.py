@@ -20,7 +20,7 @@ def losses_and_an_outlier(
     y, along, cut = rows[outcome].to_numpy(float), rows[[x]].to_numpy(float), round(0.7 * len(rows))
     mistyped = np.where(np.arange(len(y)) == y[:cut].argmax(), 10 * y, y)
     records = []
-    values: dict[str, float] = {}
+    values: dict[str, object] = {}
     for state, observed in (("clean", y), ("outlier", mistyped)):
         for loss, model in (("squared", LinearRegression()), ("absolute", QuantileRegressor(alpha=0))):
             errors = observed - model.fit(along[:cut], observed[:cut]).predict(along)

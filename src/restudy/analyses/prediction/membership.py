@@ -59,7 +59,7 @@ def cluster_assignment_stability(
     )
     figure, grid = figures.panels(3, height=2.2, sharey=True)
     for axes, (name, shares) in zip(grid, moves.items(), strict=True):
-        axes.hist(shares, np.linspace(0, 1, 11), edgecolor="white")
+        axes.hist(shares, bins=10, range=(0, 1), edgecolor="white")
         axes.set(title=name, xlabel="Share of runs moved")
     grid[0].set_ylabel("Rows")
     caption = f"Agreement with the best k-means partition of {counted(len(x), 'row')} into {clusters} clusters."

@@ -80,7 +80,7 @@ def _add_curves(report: Performance, unseen: Predictions, levels: list[str], aud
     """Two levels get one curve of each kind, for the event. More get one each, and no decision curve."""
     y, binary = unseen.y, len(levels) == 2
     frequent = np.sort(np.argsort(-np.bincount(y, minlength=len(levels)), kind="stable")[:_MOST_CLASSES_SHOWN])
-    shown = [code for code in ([1] if binary else frequent) if 0 < (y == code).sum() < len(y)]
+    shown = [int(code) for code in ([1] if binary else frequent) if 0 < (y == code).sum() < len(y)]
     if not shown:
         return
     figure, (ranking, calibration, *decision) = figures.panels(2 + binary, height=2.5 if binary else 3.2)
