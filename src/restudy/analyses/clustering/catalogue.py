@@ -1,0 +1,126 @@
+"""The algorithms by name, with what each can take."""
+
+from collections.abc import Callable
+from dataclasses import fields, replace
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from restudy.algorithms.clustering.mixtures import FAMILIES
+from restudy.analyses.clustering import fitters
+from restudy.analyses.clustering.fitters import Fit, Settings
+from restudy.analyses.clustering.space import Space
+from restudy.errors import StudyError, TooLittleData, unknown
+from restudy.result import Check
+
+_MOST_CLUSTERS = 100
+_MOST_MIXTURE_CELLS = 2_000_000
+_MOST_COSA_CELLS = 20_000_000
+
+
+class Algorithm(NamedTuple):
+    title: str
+    fitter: Callable[[Space, Settings, np.random.Generator], Fit]
+    options: str
+    needs: Literal["euclidean", "manhattan", None] = None
+    most_rows: int | None = None  # for those that compare every pair of rows
+    per_cluster: str = ""  # what the fit's table of that name holds
+
+
+ALGORITHMS = {
+    "k_means": Algorithm("k-means", fitters.k_means, "k starts", "euclidean"),
+    "k_median": Algorithm("k-median", fitters.medians, "k starts", "euclidean"),
+    "k_medians": Algorithm("k-medians", fitters.medians, "k starts", "manhattan"),
+    "k_center": Algorithm("Gonzalez's k-center", fitters.k_center, "k", "euclidean"),
+    "fuzzy": Algorithm("fuzzy c-means", fitters.fuzzy, "k starts", "euclidean", per_cluster="weighted means"),
+    "kernel_k_means": Algorithm("kernel k-means", fitters.kernel_k_means, "k starts bandwidth", "euclidean", 5000),
+    "pam": Algorithm("PAM", fitters.k_medoids, "k", None, 5000),
+    "alternating_medoids": Algorithm("alternating k-medoids", fitters.k_medoids, "k starts", None, 5000),
+    "clara": Algorithm("CLARA", fitters.k_medoids, "k starts"),
+    "clarans": Algorithm("CLARANS", fitters.k_medoids, "k starts", None, 5000),
+    "single": Algorithm("single linkage", fitters.tree_cut, "k", None, 8000),
+    "complete": Algorithm("complete linkage", fitters.tree_cut, "k", None, 8000),
+    "average": Algorithm("average linkage", fitters.tree_cut, "k", None, 8000),
+    "centroid": Algorithm("centroid linkage", fitters.tree_cut, "k", "euclidean", 8000),
+    "ward": Algorithm("Ward's linkage", fitters.tree_cut, "k", "euclidean", 8000),
+    "diana": Algorithm("DIANA", fitters.tree_cut, "k", None, 3000),
+    "mona": Algorithm("MONA", fitters.mona, "k"),
+    "gaussian_mixture": Algorithm(
+        "a Gaussian mixture", fitters.gaussian_mixture, "k families", "euclidean", per_cluster="proportions and means"
+    ),
+    "spectral": Algorithm("spectral cuts", fitters.spectral, "k min_points", None, 3000),
+    "cosa": Algorithm("COSA", fitters.cosa, "k", "manhattan", 1000, "weights on the columns"),
+    "dbscan": Algorithm("DBSCAN", fitters.dbscan, "radius min_points", None, 8000),
+    "hdbscan": Algorithm("HDBSCAN", fitters.hdbscan, "min_points", None, 5000),
+    "mean_shift": Algorithm("mean shift", fitters.mean_shift, "bandwidth radius", "euclidean", 3000),
+    "clique": Algorithm("CLIQUE", fitters.clique, "min_points", "euclidean"),
+}
+
+
+def look_up(name: str) -> Algorithm:
+    if name not in ALGORITHMS:
+        raise StudyError(unknown("algorithm", name, ALGORITHMS), ("algorithm",))
+    return ALGORITHMS[name]
+
+
+def takes_k(name: str) -> bool:
+    return "k" in look_up(name).options.split()
+
+
+def require_suitable(space: Space, settings: Settings) -> None:
+    """Stop, before any work is done, where the algorithm cannot take these rows or these settings."""
+    name, algorithm = settings.algorithm, look_up(settings.algorithm)
+    if algorithm.needs and space.distance != algorithm.needs:
+        raise StudyError(
+            f"{name} needs numbers and `distance: {algorithm.needs}`. For categories or another distance use pam, "
+            "clara or average."
+        )
+    if algorithm.most_rows:
+        scaling = "k_means" if space.distance == "euclidean" else "clara"
+        space.require_at_most(algorithm.most_rows, name, f"The algorithm {scaling} scales to millions.")
+    if name == "gaussian_mixture" and space.points.size > _MOST_MIXTURE_CELLS:
+        raise StudyError(f"A mixture takes at most {_MOST_MIXTURE_CELLS:,} cells. The algorithm k_means takes more.")
+    if name == "cosa" and len(space) * space.points.size > _MOST_COSA_CELLS:
+        raise StudyError(f"cosa takes at most {_MOST_COSA_CELLS:,} rows² × columns. The algorithm clique takes more.")
+    for option in fields(Settings)[1:]:
+        if getattr(settings, option.name) != option.default and option.name not in algorithm.options.split():
+            raise StudyError(f"{name} has no use for `{option.name}`.", (option.name,))
+    _require_in_range(space, settings)
+
+
+def _require_in_range(space: Space, settings: Settings) -> None:
+    for option in ("starts", "radius", "bandwidth"):
+        value = getattr(settings, option)
+        if value is not None and not (isinstance(value, int | float) and value > 0):
+            raise StudyError(f"`{option}` must be a positive number, and is {value}.", (option,))
+    if settings.min_points is not None and settings.min_points not in range(2, len(space)):
+        raise StudyError(f"`min_points` must be a whole number from 2 to {len(space) - 1:,}.", ("min_points",))
+    for family in settings.families or []:
+        if family not in FAMILIES:
+            raise StudyError(unknown("covariance family", family, FAMILIES), ("families",))
+    if takes_k(settings.algorithm) and settings.k not in range(1, _MOST_CLUSTERS + 1):
+        raise StudyError(f"{settings.algorithm} needs `k`, a whole number from 1 to {_MOST_CLUSTERS}.", ("k",))
+    if settings.k > space.most_clusters:
+        raise TooLittleData(
+            f"These rows allow at most {space.most_clusters} clusters, and `k` is {settings.k}.", ("k",)
+        )
+
+
+def fit_clusters(space: Space, settings: Settings, rng: np.random.Generator) -> Fit:
+    """Run one algorithm, and number its clusters from the largest down."""
+    require_suitable(space, settings)
+    fit = ALGORITHMS[settings.algorithm].fitter(space, settings, rng)
+    sizes = np.bincount(fit.labels[fit.labels >= 0], minlength=settings.k)
+    order = np.argsort(-sizes, kind="stable")
+    return replace(
+        fit,
+        labels=np.append(np.argsort(order), -1)[fit.labels],
+        per_cluster=None if fit.per_cluster is None else fit.per_cluster.iloc[order],
+        memberships=None if fit.memberships is None else fit.memberships[:, order],
+    )
+
+
+def all_converged(fits: list[Fit]) -> Check:
+    stalled = sum(not fit.converged for fit in fits)
+    finding = f"{stalled} of {len(fits)} fits had not converged at the limit of rounds." if stalled else ""
+    return Check("converged", not stalled, finding, "Ask for fewer clusters, or use another algorithm.", stalled)
