@@ -129,7 +129,7 @@ def farthest_first(rng: np.random.Generator, *, n: int = 20, k: int = 3) -> Resu
     finding = f"The radius is {ratio:.2f} times the best, and may be at most twice."
     return Result(
         values={"ratio": ratio},
-        figures={"cover": Figure(figure, f"{k} circles that cover {n} points.", "Two sets of covering circles.")},
+        figures={"cover": Figure(figure, f"Covering {n} points with {k} circles.", "Two sets of covering circles.")},
         checks=[Check("within_twice", ratio <= 2, finding, "Check that the distance is a metric.", ratio, "cover")],
     )
 
@@ -186,7 +186,7 @@ def medoid_searches(data: pd.DataFrame, rng: np.random.Generator, *, columns: li
         agreement = adjusted_rand_score(by_means, space.between(everything, found).argmin(axis=1))
         rows[name] = ", ".join(map(str, np.sort(found))), costs[0], costs[-1], 1000 * elapsed, agreement
         rises.append(never_rises(costs, "searches"))
-    headers = ["medoid_rows", "first_cost", "final_cost", "milliseconds", "Rand index with k-means"]
+    headers = ["medoid_rows", "first_cost", "final_cost", "milliseconds", "adjusted Rand index"]
     table = pd.DataFrame(rows.values(), pd.Index(rows, name="Search"), headers)
     times = {f"{name.lower()}.milliseconds": time for name, time in table["milliseconds"].items()}
     excess = table["final_cost"] / table.loc["PAM", "final_cost"]

@@ -24,7 +24,7 @@ def merges(*, distances: list[float]) -> Result:
     for step, height in enumerate(tree[:, 2], 1):
         labels = trees.cut(tree, n - step + 1)
         groups = sorted((np.flatnonzero(labels == cluster) for cluster in np.unique(labels)), key=min)
-        names = ["{" + ", ".join(map(str, group + 1)) + "}" for group in groups]
+        names = ["(" + ", ".join(map(str, group + 1)) + ")" for group in groups]
         gaps = pd.DataFrame(
             [[matrix[np.ix_(a, b)].min() for b in groups] for a in groups], pd.Index(names, name="Cluster"), names
         )

@@ -142,7 +142,7 @@ def draw_banner(axes: Axes, tree: np.ndarray) -> None:
 def cluster_by_style(data: pd.DataFrame, *, text: str, name: str, k: int = 2, words: int = 50) -> Result:
     """Join up to 100 texts by their use of the commonest words (Burrows's delta), and flag those that stand apart.
 
-    The tree is by average linkage. A text stands apart if the distance to its nearest text is beyond Tukey's upper fence.
+    The tree is by average linkage. A text stands apart if the distance to its nearest is beyond Tukey's upper fence.
 
     text: The column of texts, best a thousand words or more each.
     name: The column that names them.
