@@ -89,7 +89,8 @@ def cluster(
 
     values, tables, figures = _describe(space, scorer, fit, similarities, row_names(data, space, id), algorithm)
     values |= {"silhouette": silhouette, "structure": choice.grade(silhouette)}
-    checks = [*space.checks, all_converged(list(fits.values())), choice.separated(silhouette)]
+    checks = [replace(check, about="clusters") for check in space.checks]
+    checks += [all_converged(list(fits.values())), choice.separated(silhouette)]
     if not np.isnan(similarities).all():
         checks.append(choice.stable(similarities, resamples))
         values["least_stability"] = np.nanmin(similarities)
