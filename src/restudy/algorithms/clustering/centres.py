@@ -1,7 +1,6 @@
 """Clusterings that stand for each cluster by a centre."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -31,9 +30,9 @@ def geometric_median(points: np.ndarray) -> np.ndarray:
 
 # What each objective sums, and the centre that makes this sum least.
 OBJECTIVES: dict[str, tuple[str, Callable[[np.ndarray], np.ndarray]]] = {
-    "k_means": ("sqeuclidean", partial(np.mean, axis=0)),
+    "k_means": ("sqeuclidean", lambda points: points.mean(axis=0)),
     "k_median": ("euclidean", geometric_median),
-    "k_medians": ("cityblock", partial(np.median, axis=0)),
+    "k_medians": ("cityblock", lambda points: np.median(points, axis=0)),
 }
 
 

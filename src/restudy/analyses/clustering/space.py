@@ -11,7 +11,7 @@ from scipy.spatial.distance import cdist
 
 from restudy.algorithms.clustering.gower import gower_distances
 from restudy.analyses.checks import rows_left_out, sentences
-from restudy.columns import as_category, complete_rows, kind, label, require_columns, usable_predictors
+from restudy.columns import as_category, complete_rows, kind, label, usable_predictors
 from restudy.errors import StudyError, TooLittleData, listing
 from restudy.reporting.numbers import counted, percent
 from restudy.result import Check
@@ -118,7 +118,7 @@ def measure(
 ) -> Space:
     """Choose the columns and rows to cluster, scale them, and keep an account of what was left out or filled in."""
     other_roles = list(other_roles)
-    require_columns(data, [*(columns or []), *other_roles])
+    complete_rows(data, other_roles, least=0)  # each must exist and have values
     for name in columns or []:
         complete_rows(data, [name], _LEAST_ROWS)
         if kind(data[name]) in ("date", "text"):
