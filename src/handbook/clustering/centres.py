@@ -2,6 +2,7 @@
 
 from itertools import combinations
 from time import perf_counter
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,7 +18,7 @@ from restudy.analyses.clustering.space import measure
 from restudy.reporting import figures
 from restudy.reporting.numbers import number
 
-_CENTRE = {"marker": "P", "color": "black", "edgecolors": "white", "s": 70, "linewidths": 0.8}
+_CENTRE: dict[str, Any] = {"marker": "P", "color": "black", "edgecolors": "white", "s": 70, "linewidths": 0.8}
 
 
 def blobs(rng: np.random.Generator, centres: list[list[float]], size: int, spread: float = 1) -> np.ndarray:

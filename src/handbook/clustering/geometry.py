@@ -22,7 +22,7 @@ def _draw_cells(axes: Axes, sites: np.ndarray) -> None:
     diagram = Voronoi(np.vstack([sites, _FAR_CORNERS]))
     ridges = [diagram.vertices[ridge] for ridge in diagram.ridge_vertices if min(ridge) >= 0]
     axes.add_collection(LineCollection(ridges, colors=figures.GREY, linewidths=0.7))
-    axes.scatter(*sites.T, color="black", s=12, zorder=3)
+    axes.scatter(sites[:, 0], sites[:, 1], color="black", s=12, zorder=3)
     axes.set(xlim=(-0.1, 1.1), ylim=(-0.1, 1.1), aspect=1, xticks=[], yticks=[])
 
 
@@ -40,9 +40,11 @@ def voronoi(rng: np.random.Generator, *, n: int = 12) -> Result:
     empty = all(np.linalg.norm(sites - centre, axis=1).min() > radius * (1 - 1e-9) for centre, radius in circles)
 
     figure, (left, right) = figures.panels(2, height=3.2)
-    left.scatter(*probes.T, c=cdist(probes, sites).argmin(axis=1), cmap="tab20", s=4, linewidths=0)
-    right.add_collection(LineCollection(sites[sorted(delaunay)], colors=figures.LIGHT, label="Delaunay only"))
-    right.add_collection(LineCollection(sites[sorted(gabriel)], colors=figures.BLUE, linewidths=2, label="Gabriel too"))
+    left.scatter(probes[:, 0], probes[:, 1], c=cdist(probes, sites).argmin(axis=1), cmap="tab20", s=4, linewidths=0)
+    right.add_collection(LineCollection(list(sites[sorted(delaunay)]), colors=figures.LIGHT, label="Delaunay only"))
+    right.add_collection(
+        LineCollection(list(sites[sorted(gabriel)]), colors=figures.BLUE, linewidths=2, label="Gabriel too")
+    )
     for centre, radius in sorted(circles, key=lambda circle: circle[1])[:5]:
         right.add_patch(Circle(tuple(centre), radius, fill=False, color=figures.ORANGE, linewidth=0.8))
     for axes in left, right:
@@ -85,7 +87,7 @@ def stolen_areas() -> Result:
     _draw_cells(axes, sites)
     for place, (site, polygon, weight) in enumerate(zip(sites, taken, weights, strict=True)):
         axes.fill(*polygon.T, color=f"C{place}", alpha=0.5, linewidth=0)
-        axes.annotate(f"{weight:.2f}", site, (0, 5), textcoords="offset points", ha="center")
+        axes.annotate(f"{weight:.2f}", site.tolist(), (0, 5), textcoords="offset points", ha="center")
     axes.plot(*point, "*", color="black", markersize=10)
     caption = "The cell of the starred point, coloured by the site that each part came from, and the sites' weights."
     finding = f"The parts add up to {weights.sum():.6f} of the new cell."
@@ -108,7 +110,7 @@ def graph_cuts() -> Result:
     def spelled(vertices: np.ndarray) -> str:
         return "".join(_VERTICES[vertex] for vertex in sorted(vertices))
 
-    sizes = {"By sign": (fiedler < 0).sum(), "Best along the order": by_edges.argmin() + 1, "Lopsided": 7}
+    sizes = {"By sign": int((fiedler < 0).sum()), "Best along the order": int(by_edges.argmin()) + 1, "Lopsided": 7}
     rows = [
         (name, f"{spelled(order[:size])} | {spelled(order[size:])}", by_edges[size - 1], by_degrees[size - 1])
         for name, size in sizes.items()
@@ -119,10 +121,10 @@ def graph_cuts() -> Result:
 
     figure, (left, right) = figures.panels(2, height=2.2)
     places = np.array([[1, 1], [0, 0.5], [2, 0.5], [1, 0], [3, 0.5], [4, 1], [4, 0], [5, 1]])
-    left.add_collection(LineCollection(places[np.argwhere(np.triu(adjacency))], colors=figures.GREY, zorder=0))
-    left.scatter(*places.T, s=220, color=np.where(fiedler < 0, figures.BLUE, figures.ORANGE))
+    left.add_collection(LineCollection(list(places[np.argwhere(np.triu(adjacency))]), colors=figures.GREY, zorder=0))
+    left.scatter(places[:, 0], places[:, 1], s=220, color=np.where(fiedler < 0, figures.BLUE, figures.ORANGE))
     for name, place in zip(_VERTICES, places, strict=True):
-        left.annotate(name, place, ha="center", va="center", color="white")
+        left.annotate(name, place.tolist(), ha="center", va="center", color="white")
     left.margins(0.12)
     left.set_axis_off()
     right.bar(

@@ -33,7 +33,7 @@ def merges(*, distances: list[float]) -> Result:
         tables[f"step_{step}"] = Table(
             gaps, f"Step {step} merges {first} and {second} at {height:.2f}.", display=display, row_level=False
         )
-    widest = np.diff(tree[:, 2]).argmax()
+    widest = int(np.diff(tree[:, 2]).argmax())
     figure, (left, right) = figures.panels(2, height=2.2, sharey=True)
     order = draw_dendrogram(left, tree, trees.cut(tree, n - 1 - widest))
     figures.reference_line(left, y=tree[widest : widest + 2, 2].mean())
@@ -117,7 +117,7 @@ def shifting(rng: np.random.Generator) -> Result:
         for _ in range(30):
             path.append(density.shift(path[-1], points, 2.5, reach))
         labels, modes, _ = density.mean_shift(points, 2.5, reach)
-        axes.plot(*np.moveaxis(path, 2, 0), color=figures.GREY, linewidth=0.4, zorder=0)
+        axes.plot(*np.moveaxis(np.array(path), 2, 0), color=figures.GREY, linewidth=0.4, zorder=0)
         draw_clusters(axes, points, labels, size=8)
         axes.plot(*modes.T, "*", color="black", markersize=6)
         axes.set(title=title, xlabel="x", ylabel="y")

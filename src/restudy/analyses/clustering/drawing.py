@@ -1,5 +1,7 @@
 """The pictures of a clustering."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -21,14 +23,14 @@ def cluster_names(labels: np.ndarray) -> pd.Categorical:
 
 
 def draw_clusters(axes: Axes, places: np.ndarray, labels: np.ndarray, size: float = 12) -> None:
-    places, labels = figures.thinned(places), figures.thinned(labels)
+    (x, y), labels = figures.thinned(places).T, figures.thinned(labels)
     size = size if len(labels) < 800 else size / 2
     for cluster in np.unique(labels[labels >= 0]):
-        style = {"color": f"C{cluster % 8}", "marker": figures.MARKERS[(cluster + cluster // 8) % 8]}
+        style: dict[str, Any] = {"color": f"C{cluster % 8}", "marker": figures.MARKERS[(cluster + cluster // 8) % 8]}
         name = f"Cluster {cluster + 1}" if cluster < MOST_SHOWN else None
-        axes.scatter(*places[labels == cluster].T, s=size, linewidths=0, alpha=0.8, label=name, **style)
+        axes.scatter(x[labels == cluster], y[labels == cluster], s=size, linewidths=0, alpha=0.8, label=name, **style)
     if (labels < 0).any():
-        axes.scatter(*places[labels < 0].T, s=size, marker="x", color="black", linewidths=0.7, label="Noise")
+        axes.scatter(x[labels < 0], y[labels < 0], s=size, marker="x", color="black", linewidths=0.7, label="Noise")
 
 
 def draw_ellipse(axes: Axes, centre: np.ndarray, covariance: np.ndarray) -> None:
@@ -43,7 +45,7 @@ def cluster_map(space: Space, fit: Fit, title: str) -> Figure:
     plane, marks = space.plane, ""
     figure, axes = figures.canvas(height=3.3)
     draw_clusters(axes, plane.places, fit.labels, size=16)
-    rings = {"s": 70, "facecolors": "none", "edgecolors": "black", "linewidths": 0.7}
+    rings: dict[str, Any] = {"s": 70, "facecolors": "none", "edgecolors": "black", "linewidths": 0.7}
     if "medoid" in fit.per_row:
         axes.scatter(*plane.places[fit.per_row["medoid"]].T, label="Medoid", **rings)
     if "role" in fit.per_row:
@@ -113,8 +115,12 @@ def distributions(numbers: pd.DataFrame, labels: np.ndarray) -> Figure:
             [column[labels == cluster].dropna() for cluster in clusters],
             np.histogram(column.dropna(), 15)[1],
         )
-        style = {"flierprops": {"markersize": 2}, "medianprops": {"color": "black"}, "patch_artist": True}
-        boxes = above.boxplot(parts, tick_labels=clusters + 1, orientation="horizontal", widths=0.6, **style)
+        style: dict[str, Any] = {
+            "flierprops": {"markersize": 2},
+            "medianprops": {"color": "black"},
+            "patch_artist": True,
+        }
+        boxes = above.boxplot(parts, tick_labels=(clusters + 1).tolist(), orientation="horizontal", widths=0.6, **style)
         for cluster, part, box in zip(clusters, parts, boxes["boxes"], strict=True):
             box.set_facecolor(f"C{cluster}")
             below.stairs(np.histogram(part, edges)[0], edges, color=f"C{cluster}", linewidth=1.2)

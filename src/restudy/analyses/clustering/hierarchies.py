@@ -184,6 +184,6 @@ def cluster_by_style(data: pd.DataFrame, *, text: str, name: str, k: int = 2, wo
         figures={"tree": Figure(figure, caption, "A dendrogram with named leaves.", row_level=True)},
         checks=[
             rows_left_out(data, rows),
-            Check("long_enough", lengths.min() >= _LEAST_WORDS, finding, remedy, lengths.min()),
+            Check("long_enough", lengths.min() >= _LEAST_WORDS, finding, remedy, int(lengths.min())),
         ],
     )

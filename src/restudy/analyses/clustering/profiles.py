@@ -38,7 +38,7 @@ def features(space: Space) -> Features:
 
 def sizes(labels: np.ndarray, prefix: str = "") -> dict[str, int]:
     """The first clusters' sizes, as values."""
-    counts = np.bincount(labels[labels >= 0])[:MOST_SHOWN]
+    counts = np.bincount(labels[labels >= 0])[:MOST_SHOWN].tolist()
     return {f"{prefix}size_{place}": size for place, size in enumerate(counts, 1)}
 
 

@@ -82,8 +82,10 @@ class Space:
 
     def without(self, column: int) -> "Space":
         kept = np.arange(len(self.nominal)) != column
-        parts = {"points": self.points[:, kept], "divisors": self.divisors[kept], "nominal": self.nominal[kept]}
-        return replace(self, rows=self.rows.loc[:, kept], trees={}, **parts)
+        rows, points = self.rows.loc[:, kept], self.points[:, kept]
+        return replace(
+            self, rows=rows, points=points, divisors=self.divisors[kept], nominal=self.nominal[kept], trees={}
+        )
 
     def require_at_most(self, most: int, what: str, instead: str) -> None:
         if len(self) > most:
