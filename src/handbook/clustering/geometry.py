@@ -87,7 +87,7 @@ def stolen_areas() -> Result:
     _draw_cells(axes, sites)
     for place, (site, polygon, weight) in enumerate(zip(sites, taken, weights, strict=True)):
         axes.fill(*polygon.T, color=f"C{place}", alpha=0.5, linewidth=0)
-        axes.annotate(f"{weight:.2f}", site.tolist(), (0, 5), textcoords="offset points", ha="center")
+        axes.annotate(f"{weight:.2f}", (site[0], site[1]), (0, 5), textcoords="offset points", ha="center")
     axes.plot(*point, "*", color="black", markersize=10)
     caption = "The cell of the starred point, coloured by the site that each part came from, and the sites' weights."
     finding = f"The parts add up to {weights.sum():.6f} of the new cell."
@@ -123,8 +123,8 @@ def graph_cuts() -> Result:
     places = np.array([[1, 1], [0, 0.5], [2, 0.5], [1, 0], [3, 0.5], [4, 1], [4, 0], [5, 1]])
     left.add_collection(LineCollection(list(places[np.argwhere(np.triu(adjacency))]), colors=figures.GREY, zorder=0))
     left.scatter(places[:, 0], places[:, 1], s=220, color=np.where(fiedler < 0, figures.BLUE, figures.ORANGE))
-    for name, place in zip(_VERTICES, places, strict=True):
-        left.annotate(name, place.tolist(), ha="center", va="center", color="white")
+    for name, (x, y) in zip(_VERTICES, places, strict=True):
+        left.annotate(name, (x, y), ha="center", va="center", color="white")
     left.margins(0.12)
     left.set_axis_off()
     right.bar(
