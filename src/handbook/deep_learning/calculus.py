@@ -149,7 +149,7 @@ def _path_plot(paths: dict[str, np.ndarray]) -> Figure:
         axes.plot(*path.T, linewidth=0.7)
         axes.plot(*path[-1], "o", color=figures.ORANGE, markersize=4)
         axes.plot(0, 0, "k+")
-        axes.set(title=title, xlabel="x")
+        axes.set(title=title, xlabel="x", xticks=[-1, -0.5, 0, 0.5])
     grid[0].set_ylabel("y")
     caption = "100 steps at a rate of 0.015 on (x² + 100y²) / 2. The dot is the last step and the cross the minimum."
     return Figure(figure, caption, "Paths down a narrow valley, drawn over its contours.")

@@ -32,7 +32,11 @@ def _unrolled() -> Result:
         for step in range(len(x))
     ]
     return Result(
-        tables={"unrolled": table(rows, ["step", "input", "by_hand", "library"], "The two states of a random cell.")},
+        tables={
+            "unrolled": table(
+                rows, ["step", "input", "by_hand", "library"], "The state of a random cell with two units."
+            )
+        },
         checks=[agreement("recurrence", "The recurrence by hand and PyTorch's", ours, theirs, "unrolled")],
     )
 

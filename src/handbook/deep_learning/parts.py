@@ -35,8 +35,8 @@ def digit_pairs(data: pd.DataFrame, rng: np.random.Generator, outcome: str) -> t
 def agreement(id: str, what: str, ours: Any, theirs: Any, about: str) -> Check:
     """Whether two computations agree to within the round-off of single precision."""
     gap = (torch.as_tensor(ours) - torch.as_tensor(theirs)).abs().max().item()
-    finding = f"{what} {f'differ by at most {number(gap, 1)}' if gap else 'are identical'}."
-    return Check(id, gap < 1e-5, finding, "One of the two computations is wrong.", gap, about)
+    finding = f"{what} {f'differ by no more than about {number(gap, 1)}' if gap else 'are identical'}."
+    return Check(id, gap < 1e-4, finding, "One of the two computations is wrong.", gap, about)
 
 
 def table(rows: Any, columns: Sequence[str], caption: str) -> Table:

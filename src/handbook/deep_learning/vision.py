@@ -113,7 +113,7 @@ def _segmentation() -> Result:
     views = {"Image": images, "True mask": truth, "Network": found["network"]}
     figure, grid = figures.panels(18, columns=6, height=1)
     for axes, (name, index) in zip(grid, product(views, range(6)), strict=True):
-        axes.imshow(views[name][index, 0], cmap="Greys")
+        axes.imshow(views[name][index, 0].numpy(), cmap="gray")
         axes.set(xticks=[], yticks=[], ylabel="" if index else name)
         axes.spines[:].set_visible(True)
     return Result(

@@ -27,6 +27,12 @@ def test_multilayer_network_nears_the_planted_noise_where_a_line_cannot(product,
     assert values["updates_per_epoch"] == 6  # 360 rows in batches of 64
 
 
+def test_a_network_stopped_while_learning_says_so(product, rng):
+    for epochs in (2, 8):
+        checks = multilayer_network(product, rng, outcome="y", epochs=epochs).checks
+        assert not next(check for check in checks if check.id == "training_settled").passed
+
+
 def test_an_outcome_that_only_the_group_gives_away_is_not_predicted(rng):
     people = pd.DataFrame(rng.normal(size=(100, 6)), columns=list("abcdey")).assign(clinic=range(100))
     visits = people.loc[people.index.repeat(4)].reset_index(drop=True)

@@ -64,8 +64,8 @@ def linear_predictions(cases: Cases, x: np.ndarray) -> np.ndarray:
 
 
 def assessment(
-    data: pd.DataFrame,
     cases: Cases,
+    data: pd.DataFrame,
     subject: str,
     model: nn.Module,
     recipe: Recipe,
@@ -140,19 +140,18 @@ def _accuracy(right: np.ndarray, units: np.ndarray) -> tuple[float, float, float
 
 
 def settled(history: History, recipe: Recipe, about: str = "learning") -> Check:
-    """Whether training halted by itself, or its last fifth lowered the best validation loss by under 5%."""
-    losses = history.validation
-    earlier = losses[: len(losses) * 4 // 5]
-    gain = 1 - min(losses) / min(earlier) if earlier and min(earlier) else float(not earlier)
-    halted = len(losses) < recipe.epochs
-    finding = (
-        f"Training halted by itself after {counted(len(losses), 'epoch')}."
-        if halted
-        else f"The last fifth of the epochs lowered the best validation loss by {percent(gain)}."
-    )
-    return Check(
-        "training_settled", halted or gain < 0.05, finding, "It is still learning: raise `epochs`.", gain, about
-    )
+    """Whether training halted by itself, or its last fifth, of at least five epochs, gained under 5%."""
+    losses, remedy = history.validation, "It may still be learning: raise `epochs`."
+    recent = max(5, len(losses) // 5)
+    if len(losses) < recipe.epochs:
+        passed, finding = True, f"Training halted by itself after {counted(len(losses), 'epoch')}."
+    elif len(losses) <= recent:
+        passed, finding = False, f"Training ended after {counted(len(losses), 'epoch')}, too soon to see it settle."
+    else:
+        before = min(losses[:-recent])
+        gain = (before - min(losses)) / (before or 1)
+        passed, finding = gain < 0.05, f"The last {recent} epochs lowered the best validation loss by {percent(gain)}."
+    return Check("training_settled", passed, finding, remedy, len(losses), about)
 
 
 def epoch_table(history: History) -> Table:
@@ -174,7 +173,6 @@ def learning_curves(history: History, recipe: Recipe, loss: str) -> Figure:
     if recipe.decay_after:
         grid[1].step(epochs, history.rates, where="mid")
         grid[1].set(ylabel="Learning rate", yscale="log")
-        grid[1].yaxis.set_major_formatter("{x:g}")
         caption += f" The rate fell tenfold after every {counted(recipe.decay_after, 'epoch')} without progress."
     grid[0].legend()
     for axes in grid:

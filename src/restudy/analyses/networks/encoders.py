@@ -15,7 +15,7 @@ from restudy.analyses.checks import rows_left_out
 from restudy.analyses.eda.table_one import pooled
 from restudy.analyses.networks.assessment import epoch_table, require_widths, settled, trained
 from restudy.analyses.networks.cases import TEST, TRAINING, VALIDATION, Cases, table_cases
-from restudy.columns import as_category, label, require_columns
+from restudy.columns import as_category, complete_rows, label
 from restudy.errors import StudyError
 from restudy.reporting import figures
 from restudy.result import Check, Figure, Result, Table
@@ -50,7 +50,7 @@ def autoencoder(
     learning_rate: Adam's step size.
     epochs: The most passes through the training rows.
     """
-    require_columns(data, [labels], "labels")
+    complete_rows(data, [labels])  # the labels must exist, though a row without one is still used
     design: dict[str, Any] = {"predictors": columns, "others": (id, labels), "group": group, "order_by": order_by}
     cases = table_cases(data, rng, None, common_scale=common_scale, **design)
     x = cases.x - cases.x[cases.part == TRAINING].mean(axis=0)
@@ -84,7 +84,8 @@ def autoencoder(
             Check(
                 "linear_spans_components",
                 angle < 5,
-                f"The linear autoencoder's subspace lies within {angle:.2f}° of that of the principal components.",
+                f"The linear autoencoder's subspace is at an angle of {angle:.2f}° to that of the principal "
+                "components.",
                 "It has not converged, as happens when the next component has nearly the same variance.",
                 angle,
                 "errors",

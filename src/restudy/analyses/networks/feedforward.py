@@ -80,7 +80,7 @@ def multilayer_network(
         model = dense([cases.x.shape[1], *hidden, cases.outputs], activation, dropout)
         history, network = fit(model, cases, recipe)
     predicted = {"network": network, "linear": linear_predictions(cases, cases.x)}
-    return assessment(data, cases, label(data, outcome), model, recipe, history, predicted)
+    return assessment(cases, data, label(data, outcome), model, recipe, history, predicted)
 
 
 def convolutional_network(
@@ -132,7 +132,7 @@ def convolutional_network(
         rival_history, perceptron = fit(rival, cases, recipe)
         maps = _feature_maps(model, cases.pair(TEST)[0][:1], len(channels))
     predicted = {"network": network, "perceptron": perceptron}
-    result = assessment(data, cases, label(data, outcome), model, recipe, history, predicted)
+    result = assessment(cases, data, label(data, outcome), model, recipe, history, predicted)
     rival_check = settled(rival_history, recipe, "scores")
     return replace(
         result,
@@ -140,7 +140,7 @@ def convolutional_network(
         figures={**result.figures, "maps": maps},
         checks=[
             *result.checks,
-            replace(rival_check, id="perceptron_settled", finding=f"The perceptron: {rival_check.finding}"),
+            replace(rival_check, id="perceptron_settled", finding=f"For the perceptron, {rival_check.finding.lower()}"),
         ],
     )
 

@@ -98,7 +98,7 @@ def recurrent_network(
     }
     if not labelled and not levels:
         predicted["last_value"] = y[last[part == TEST]]
-    result = assessment(data, cases, label(data, outcome), model, recipe, history, predicted)
+    result = assessment(cases, data, label(data, outcome), model, recipe, history, predicted)
     return replace(result, values={**result.values, "shortest": lengths.min(), "longest": lengths.max()})
 
 
