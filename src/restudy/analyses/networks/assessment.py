@@ -141,7 +141,7 @@ def _accuracy(right: np.ndarray, units: np.ndarray) -> tuple[float, float, float
 
 def settled(history: History, recipe: Recipe, about: str = "learning") -> Check:
     """Whether training halted by itself, or its last fifth, of at least five epochs, gained under 5%."""
-    losses, remedy = history.validation, "It may still be learning: raise `epochs`."
+    losses, remedy = history.validation, "It may still be learning, so allow it more epochs."
     recent = max(5, len(losses) // 5)
     if len(losses) < recipe.epochs:
         passed, finding = True, f"Training halted by itself after {counted(len(losses), 'epoch')}."
