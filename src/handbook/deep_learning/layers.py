@@ -84,11 +84,11 @@ def _representations(rng: np.random.Generator) -> Result:
     points = {name: stage.numpy() for name, stage in stages.items()}
     figure, (before, spare, after) = figures.panels(3, height=2.5)
     spare.remove()
-    middle = figure.add_subplot(before.get_gridspec()[1], projection="3d")
+    middle = figure.add_subplot(spare.get_subplotspec(), projection="3d")
     _scatter(before, points["Input"], classes)
     _scatter(middle, points["Hidden layer"], classes)
     for code, name in enumerate(["Inner", "Outer"]):
-        after.hist(points["Output"][classes == code, 0], np.linspace(0, 1, 21), label=name)
+        after.hist(points["Output"][classes == code, 0], bins=20, range=(0, 1), label=name)
     before.set(title="Input", xlabel="x₁", ylabel="x₂", aspect="equal")
     middle.set(title="Hidden layer", xticks=[0, 1], yticks=[0, 1], zticks=[0, 1])
     after.set(title="Output", xlabel="Output", ylabel="Points")

@@ -66,7 +66,7 @@ def _initialization(training: Pair) -> Result:
         axes.plot(
             range(1, 21), [0.02] * 20, "kx", markersize=3, transform=axes.get_xaxis_transform(), label="Zero weights"
         )
-        axes.get_legend().remove()
+        axes.legend().remove()
     figure.legend(*grid[0].get_legend_handles_labels(), loc="outside upper center", ncols=5, columnspacing=1)
     caption = "An untrained network of 20 ReLU layers of 64 units. Crosses stand for exact zeros, below any log scale."
     return Result(
@@ -142,10 +142,10 @@ def _dropout(few: Pair, validation: Pair) -> Result:
         curves(axes, series, title=f"Dropout of {chance}" if chance else "No dropout")
         values[f"{name}.loss"] = history.validation[-1]
     grid[0].set_ylabel("Log loss")
-    twice = [outputs(model, validation[0]) for _ in range(2)]
+    once, again = (outputs(model, validation[0]) for _ in range(2))
     caption = "Units are removed for the training loss, and all are present for the validation loss."
     return Result(
         values=values,
         figures={"dropout": Figure(figure, caption, "Training and validation curves with and without dropout.")},
-        checks=[agreement("dropout_is_off", "Two evaluations of the network with dropout", *twice, about="dropout")],
+        checks=[agreement("dropout_is_off", "Two evaluations of the network with dropout", once, again, "dropout")],
     )

@@ -123,7 +123,7 @@ def _segmentation() -> Result:
 
 
 def _alexnet(training: Pair, test: Pair) -> Result:
-    stages = {
+    stages: dict[str, list[nn.Module]] = {
         "3 × 3 convolution, stride 2, ReLU": [nn.Conv2d(1, 16, 3, stride=2, padding=1), nn.ReLU()],
         "Local response normalization": [nn.LocalResponseNorm(5, alpha=0.5)],
         "3 × 3 convolution, ReLU": [nn.Conv2d(16, 24, 3, padding=1), nn.ReLU()],
@@ -188,7 +188,7 @@ def _inception(training: Pair, test: Pair) -> Result:
 
 
 def _residual(training: Pair) -> Result:
-    stacks = {
+    stacks: dict[str, tuple[str, list[nn.Module]]] = {
         "convolution": (
             "12 convolutions",
             [nn.Sequential(nn.Conv2d(16, 16, 3, padding=1), nn.ReLU()) for _ in range(12)],
@@ -197,7 +197,7 @@ def _residual(training: Pair) -> Result:
     }
     rows, recipe = (training[0][::3], training[1][::3]), Recipe(6, rate=0.003, batch_size=45)
     figure, grid = figures.panels(2, height=2.5, sharey=True)
-    values = {}
+    values: dict[str, float] = {}
     for axes, (name, (title, blocks)) in zip(grid, stacks.items(), strict=True):
         plain = nn.Sequential(_stem(), *blocks, _head())
         stem, *copies, head = copy.deepcopy(plain)

@@ -200,6 +200,8 @@ def _code_plot(views: dict[str, np.ndarray], marks: pd.Series | None, data: pd.D
             figures.points(axes, *places[members.index, :2].T, label=figures.shorten(name, 18), **style)
         axes.set(title=title, xlabel="First code", ylabel="Second code")
     if marks is not None:
-        figure.legend(*grid[0].get_legend_handles_labels(), loc="outside right", title=label(data, str(marks.name)))
+        figure.legend(
+            *grid[0].get_legend_handles_labels(), loc="outside right upper", title=label(data, str(marks.name))
+        )
     caption = f"The test rows in the network's codes and in principal components.{figures.thinning_note(count)}"
     return Figure(figure, caption, "Two scatter plots of the same rows.", row_level=True)
