@@ -66,7 +66,12 @@ def test_text_from_the_data_stays_text_in_every_format(project):
     )
     project.write("data/raw/births.csv", table.to_csv(index=False))
     project.study(
-        title="A *title* {{< env PRIVATE >}}", outcome="bwt", eda=None, inference=None, formats=["html", "pdf", "docx"]
+        columns={"bwt": {"label": "Weight {at} birth"}},
+        title="A *title* {{< env PRIVATE >}}",
+        outcome="bwt",
+        eda=None,
+        inference=None,
+        formats=["html", "pdf", "docx"],
     )
     project.run("snakemake", env={"PRIVATE": "not-for-readers"})
     page = project.result("report/report.html").read_text()
@@ -78,6 +83,11 @@ def test_text_from_the_data_stays_text_in_every_format(project):
         texts = [words(page), " ".join(sheet.extract_text() for sheet in pdf.pages), words(document)]
         assert all(word["x1"] < sheet.width - 40 for sheet in pdf.pages for word in sheet.extract_words())
     assert "<script>boom" not in page and "not-for-readers" not in page + document and "<w:tbl>" in document
+    assert [
+        caption
+        for caption in re.findall("<figcaption.*?</figcaption>", page, re.S)
+        if "Table" in caption and "{at} birth" in caption
+    ]
     for text in texts:
         assert [odd for odd in [*ODD, "A *title*"] if odd.replace(" ", "") not in re.sub("[\\s\u200b]", "", text)] == []
     cells = [

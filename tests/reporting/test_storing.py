@@ -92,3 +92,11 @@ def test_a_table_too_wide_for_a_page_continues_in_parts():
     header = ["term", *(f"column_{position}" for position in range(20))]
     text = markdown.table(header, [["x"] * 21], "Wide.", "tbl-t", "", paged=True)
     assert text.count("| term |") == 3 and all(text.count(f"column\\_{position} ") == 1 for position in range(20))
+
+
+def test_a_failed_check_of_the_whole_analysis_comes_once_with_a_single_table(tmp_path):
+    tables = {"a": pd.DataFrame({"x": [1]}), "b": pd.DataFrame({"x": [2]})}
+    store(Result({"tiny": -0.001}, tables, checks=[Check("c", False, "Bad.", "Mend.")]), tmp_path / "r", None)
+    codes = Shortcodes({"fit": tmp_path / "r"}, tmp_path, "f", paged=False)
+    assert codes.expand("{{< table fit.a >}} {{< table fit.b >}}", Path("p")).count("Check failed") == 1
+    assert codes.value("fit.tiny", ".2f") + codes.value("fit.tiny", ".3f") == "0.00−0.001"

@@ -30,7 +30,8 @@ def table(
             _grid([header[column] for column in part], [[row[column] for column in part] for row in rows], paged)
         )
         if part is parts[0]:
-            blocks.append(f": {escape(caption)}" + (f" {{#{anchor}}}" if anchor else ""))
+            # In a span, since Quarto takes any braces in a bare caption for its attributes.
+            blocks.append(f": [{escape(caption)}]{{.words}}" + (f" {{#{anchor}}}" if anchor else ""))
         if part is not parts[-1]:
             blocks.append(aside("The table continues."))
     return "\n\n".join([*blocks, *([aside(note)] if note else [])])

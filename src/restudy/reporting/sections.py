@@ -84,6 +84,10 @@ class Sections:
         for result in names:
             blocks += [f"### {escape(self._title(result))}"] * (len(names) > 1 or bool(self._index[result]["title"]))
             blocks += [self._codes.analysis(result), *([self.flow()] if result == "clean" else [])]
+            if files := [
+                f"{key}.csv" for key, table in self._codes.result(result).tables.items() if table["row_level"]
+            ]:
+                blocks.append(markdown.aside(f"Tables of single rows are only in the results: {listing(files)}."))
         return "\n\n".join(blocks)
 
     def flow(self) -> str:

@@ -46,6 +46,7 @@ class Shortcodes:
         self._staging, self._folder = staging, folder
         self._interactive: list[Path] = []
         self._anchors: set[str] = set()
+        self._placed: set[str] = set()
         self.inline: dict[str, Callable[..., str]] = {"value": self.value}
         self.blocks: dict[str, Callable[..., str]] = {
             "analysis": self.analysis,
@@ -116,7 +117,7 @@ class Shortcodes:
         named: dict[str, Callable[[Any], str]] = {"": number, "p": p_value, "p_is": p_is, "percent": percent}
         format = format or ("p" if key.endswith("p_value") else "")
         try:
-            return named[format](value) if format in named else re.sub("^-", "−", f"{value:{format}}")
+            return named[format](value) if format in named else _with_minus(f"{value:{format}}")
         except ValueError:
             raise StudyError(f"The format '{format}' does not suit {value}. Try .2f, ,.0f, .1% or p.") from None
 
@@ -169,13 +170,20 @@ class Shortcodes:
         return markdown.figure(path, about["caption"], about["alt"], self._anchor("fig", name), about["width"])
 
     def _with_checks(self, shown: str, name: str, key: str) -> str:
-        return f"{shown}\n\n{markdown.checks([check for check in self.results[name].checks if check['about'] == key])}"
+        """A failed check of the analysis as a whole comes with the first part of it that is placed."""
+        result, first = self.results[name], name not in self._placed
+        self._placed.add(name)
+        parts = [*result.tables, *result.figures]
+        own = [check for check in result.checks if check["about"] == key]
+        general = [check for check in result.checks if first and not check["passed"] and check["about"] not in parts]
+        return f"{shown}\n\n{markdown.checks(general + own)}"
 
     def analysis(self, name: str) -> str:
         """The findings, then the tables and figures, each with its checks. Bare values make a table of their own."""
         result = self.result(name)
         tables = [key for key, table in result.tables.items() if table["shown"]]
         blocks = [escape(result.summary)]
+        self._placed.add(name)
         if not (tables or result.figures or result.summary) and result.values:
             rows = [[key, number(value)] for key, value in result.values.items()]
             anchor = self._anchor("tbl", name, "values")
@@ -186,3 +194,8 @@ class Shortcodes:
         blocks += [self.table(f"{name}.{key}") for key in tables]
         blocks += [self.figure(f"{name}.{key}") for key in result.figures]
         return "\n\n".join(filter(None, blocks))
+
+
+def _with_minus(text: str) -> str:
+    """A true minus sign, and none before a number that was rounded to zero."""
+    return re.sub("^-", "−" if re.search("[1-9]", text) else "", text)

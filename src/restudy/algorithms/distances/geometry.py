@@ -69,17 +69,6 @@ def kl_divergences(counts: np.ndarray, smoothing: float) -> np.ndarray:
     return np.array([special.rel_entr(row, shares).sum(axis=1) for row in shares])
 
 
-def gower(numbers: np.ndarray, levels: np.ndarray) -> np.ndarray:
-    """The mean, over the columns that both rows have, of |difference| / range or of a mismatch. NaN is missing."""
-    total, known = np.zeros((2, len(numbers), len(numbers)))
-    ranges = np.nanmax(numbers, axis=0) - np.nanmin(numbers, axis=0)
-    for column in np.hstack([numbers / np.where(ranges > 0, ranges, 1), levels]).T:
-        gaps = np.minimum(np.abs(column[:, None] - column), 1)  # the codes of two levels differ by at least 1
-        total += np.nan_to_num(gaps)
-        known += ~np.isnan(gaps)
-    return np.divide(total, known, out=np.full_like(total, np.nan), where=known > 0)
-
-
 def gromov_hausdorff(first: np.ndarray, second: np.ndarray) -> float:
     """Half the least distortion of a correspondence between two tiny metric spaces, by branch and bound."""
     n, m = len(first), len(second)

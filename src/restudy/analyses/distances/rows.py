@@ -8,6 +8,7 @@ import pandas as pd
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import cdist, squareform
 
+from restudy.algorithms.clustering.gower import gower_distances
 from restudy.algorithms.distances import geometry
 from restudy.algorithms.distances.spaces import angle_of_chord, unit_length
 from restudy.analyses.checks import rows_left_out
@@ -191,7 +192,8 @@ def mixed_type_distances(
     inputs.require_at_most(len(rows), _MOST_ROWS, "rows", "Use a sample.")
     numbers = [name for name in columns if kind(data[name]) == "number"]
     codes = pd.DataFrame({name: pd.factorize(rows[name])[0] for name in columns if name not in numbers}, rows.index)
-    matrix = geometry.gower(rows[numbers].to_numpy(float), codes.where(codes >= 0).to_numpy(float))
+    coded = rows[numbers].join(codes.where(codes >= 0))
+    matrix = gower_distances(coded.to_numpy(float), coded.columns.isin(codes.columns))
     found = hierarchy.fcluster(hierarchy.linkage(squareform(matrix), "average"), clusters, "maxclust")
     names = inputs.row_names(data, rows.index[:5], id)
     corner = pd.DataFrame(matrix[:5, :5], pd.Index(names, name="from"), names)
