@@ -98,7 +98,7 @@ def two_spectra(rng: np.random.Generator, *, columns: int = 40) -> Result:
         rows[name] = {
             "flattens_at": factorization.flattening_point(variances),
             "count_for_95": factorization.components_for(variances),
-            "entropy_of_pca": factorization.variance_entropy(variances),
+            "entropy_of_PCA": factorization.variance_entropy(variances),
             "least_of_50_other_bases": min(map(factorization.variance_entropy, rotated)),
         }
     left.set(xlabel="Component", ylabel="Eigenvalue")

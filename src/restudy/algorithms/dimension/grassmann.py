@@ -33,9 +33,10 @@ def packed_lines(count: int, dimensions: int, rng: np.random.Generator) -> np.nd
         vectors = flat.reshape(count, dimensions)
         return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
-    def crowding(flat: np.ndarray) -> float:
+    def crowding(flat: np.ndarray, power: int) -> float:
         lines = directions(flat)
-        return float(np.linalg.norm(np.triu(lines @ lines.T, 1).ravel(), 16))
+        return float(np.linalg.norm(np.triu(lines @ lines.T, 1).ravel(), power))
 
-    searches = [minimize(crowding, rng.normal(size=count * dimensions)) for _ in range(5)]
-    return directions(min(searches, key=lambda search: search.fun).x)
+    searches = [minimize(crowding, rng.normal(size=count * dimensions), (16,)) for _ in range(5)]
+    best = min(searches, key=lambda search: search.fun).x
+    return directions(minimize(crowding, best, (256,)).x)  # a higher power is nearer to the largest cosine

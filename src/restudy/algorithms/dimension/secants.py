@@ -57,7 +57,7 @@ def _tilted(basis: np.ndarray, secant: np.ndarray, step: float) -> np.ndarray:
 
 
 def hierarchical_secants(points: np.ndarray, clusters: int, each: int, rng: np.random.Generator) -> np.ndarray:
-    """The secants of hierarchical SAP: those among `each` points of every cluster, and among a fifth of them overall."""
+    """Hierarchical SAP's secants: among `each` points of every cluster, and among a fifth of those overall."""
     from sklearn.cluster import KMeans
 
     labels = KMeans(clusters, random_state=int(rng.integers(2**31))).fit_predict(points)

@@ -8,7 +8,7 @@ from restudy.analyses.dimension.measurements import draw_rows, measurements, req
 from restudy.columns import label
 from restudy.errors import TooLittleData
 from restudy.reporting import figures
-from restudy.reporting.numbers import counted, percent
+from restudy.reporting.numbers import counted, fixed, percent
 from restudy.result import Check, Figure, Result, Table
 
 _MOST_ARROWS = 8
@@ -43,7 +43,9 @@ def pca(
     names = [f"PC{number}" for number in range(1, len(variances) + 1)]
     scores = (found.points - found.points.mean(axis=0)) @ axes[:, : max(2, kept)]
     labels = [label(data, name, unit=False) for name in found.names]
-    spectrum = pd.DataFrame({"component": names, "variance": variances, "share": shares, "cumulative": shares.cumsum()})
+    spectrum = pd.DataFrame(
+        {"component": names, "variance": variances, "share": shares, "cumulative_share": shares.cumsum()}
+    )
     loadings = pd.DataFrame(axes[:, :kept], pd.Index(found.names, name="column"), names[:kept]).reset_index()
     by_row = pd.DataFrame(scores[:, :kept], row_names(data, found.rows, id), names[:kept]).reset_index()
     return Result(
@@ -66,7 +68,10 @@ def pca(
             "biplot": _biplot(scores, axes, labels, shares, data[by].iloc[found.rows] if by else None),
         },
         checks=[*found.checks, *([] if scale else [_no_column_dominates(found.points, labels)])],
-        summary=f"The first two components hold {percent(shares[:2].sum())} of the variance, and 95% takes {enough}.",
+        summary=(
+            f"The first two components hold {percent(shares[:2].sum())} of the variance, "
+            f"and it takes {enough} to reach 95%."
+        ),
         methods=f"Principal components were computed from {counted(len(scores), 'complete row')} of {found.note}.",
     )
 
@@ -74,7 +79,7 @@ def pca(
 def _loadings_table(loadings: pd.DataFrame, labels: list[str]) -> Table:
     display = loadings.assign(column=labels).iloc[:, :7]
     weightiest = display.iloc[:, 1:].abs().max(axis=1).nlargest(20).index.sort_values()
-    display = display.loc[weightiest].round(3)
+    display = display.loc[weightiest].set_index("column").map(fixed, decimals=3).reset_index(names="Column")
     note = "" if display.shape == loadings.shape else "The file has every column and every component that was kept."
     caption = "Loadings: the weight of each column in each component. A component's overall sign is arbitrary."
     return Table(loadings, caption, note, display, row_level=False)
@@ -107,7 +112,8 @@ def _biplot(
     draw_rows(axes, scores, by)
     lengths = np.linalg.norm(loadings[:, :2], axis=1)
     stretch = np.quantile(np.linalg.norm(scores[:, :2], axis=1), 0.95) / lengths.max()
-    for column in np.argsort(-lengths)[:_MOST_ARROWS]:
+    drawn = [column for column in np.argsort(-lengths)[:_MOST_ARROWS] if lengths[column] > lengths.max() / 4]
+    for column in drawn:
         x, y = stretch * loadings[column, :2]
         axes.annotate("", (x, y), (0, 0), arrowprops={"arrowstyle": "->", "linewidth": 0.8, "shrinkA": 0})
         side = {"ha": "left" if x > 0 else "right", "va": "bottom" if y > 0 else "top"}
@@ -115,6 +121,6 @@ def _biplot(
         axes.update_datalim([(1.25 * x, 1.1 * y)])
     axes.set(xlabel=f"PC1 ({percent(shares[0])})", ylabel=f"PC2 ({percent(shares[1])})")
     axes.set_aspect("equal", "datalim")
-    which = f"the {_MOST_ARROWS} longest loadings" if len(labels) > _MOST_ARROWS else "the loadings"
+    which = f"the {len(drawn)} longest loadings" if len(drawn) < len(labels) else "the loadings"
     caption = f"Biplot: the rows' scores, and {which} magnified {stretch:.2g} times."
     return Figure(figure, caption + figures.thinning_note(len(scores)), "A scatter plot with arrows.", row_level=True)

@@ -31,11 +31,11 @@ def distance_map(data: pd.DataFrame, *, first: str, second: str, distance: str, 
     fitted, converged = scaling.stress_mds(matrix, dimensions)
     places = {"classical": classical.points, "fitted": fitted}
 
-    figure, axes = figures.canvas(height=4.4)
+    figure, axes = figures.canvas(height=5.6)
     figures.points(axes, *classical.points.T[:2], label="Classical")
     figures.points(axes, *fitted.T[:2], marker="+", linewidths=0.8, s=25, label="Distance-fitting")
     for name, (x, y) in zip(names, classical.points[:, :2], strict=True) if len(names) <= 40 else ():
-        axes.annotate(figures.shorten(name, 20), (x, y), (4, 2), textcoords="offset points", fontsize=7)
+        axes.annotate(figures.shorten(name, 20), (x, y), (4, 2), textcoords="offset points", fontsize=6.5)
     axes.set(xlabel="Coordinate 1", ylabel="Coordinate 2", aspect="equal")
     figure.legend(loc="outside upper right", ncols=2)
     spectrum, bars = figures.canvas(height=2.1)

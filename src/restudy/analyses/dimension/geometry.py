@@ -61,10 +61,10 @@ def intrinsic_dimension(
         "packing": ("Packing dimension", -intrinsic.log_slope(radii, packed)),
     }
     ceiling = 2 * np.log10(len(points))
-    finding = f"{counted(len(points), 'row')} can show a correlation dimension of at most about {number(ceiling, 2)}."
-    remedy = "The estimate is too near that ceiling. Read it as a lower bound."
-    crowded = f"The finest packing holds {packed[0]:,} of the {len(points):,} rows, and needs room to grow."
-    note = "The secant estimates fall with fewer rows. SAP is tried up to ten dimensions."
+    finding = f"{counted(len(points), 'row')} support a correlation dimension of up to about {number(ceiling, 2)}."
+    remedy = "The estimate is near or past that ceiling. Read it as a lower bound."
+    crowded = f"The finest packing holds {packed[0]:,} of the {len(points):,} rows."
+    note = "The secant estimates fall with fewer rows. SAP is tried up to 10, and a patch can show at most 29."
     table = pd.DataFrame(estimates.values(), columns=["estimate", "dimension"])
     counts = pd.DataFrame({"radius": radii, "share_of_pairs": pairs, "packing_number": packed})
     return Result(
@@ -81,7 +81,7 @@ def intrinsic_dimension(
                 "sparse_packing",
                 packed[0] < len(points) / 4,
                 crowded,
-                "The packing dimension is too low.",
+                "That leaves it little room to grow, so the packing dimension is too low.",
                 about="counts",
             ),
             Check("below_ceiling", estimates["correlation"][1] < 0.75 * ceiling, finding, remedy, ceiling, "estimates"),

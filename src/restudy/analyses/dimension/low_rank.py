@@ -12,7 +12,7 @@ from restudy.analyses.dimension.measurements import measurements, number_columns
 from restudy.columns import as_text, complete_rows
 from restudy.errors import StudyError, TooLittleData, listing, unknown
 from restudy.reporting import figures
-from restudy.reporting.numbers import counted, number
+from restudy.reporting.numbers import counted, fixed, number
 from restudy.result import Check, Figure, Result, Table
 
 Factorization = Literal["svd", "qr", "sdd", "nmf"]
@@ -137,9 +137,12 @@ def latent_semantic_index(
     ranked = pd.DataFrame(scores, counts.columns).round(12).sort_values("full", ascending=False, kind="stable")
     titles = {key: f"{row['decomposition']}, rank {row['rank']}" for key, row in errors.items()}
     table = ranked.reset_index(names="document")
-    display = table.rename(columns=titles).head(20).round(3)
+    display = ranked.head(20).map(fixed, decimals=3).rename(columns=titles | {"full": "Full"})
+    display = display.reset_index(names="Document")
+    diagonal = np.abs(np.linalg.qr(weighted, mode="r").diagonal())
     return Result(
-        values={f"{key}.best": listing(ranked[key].nlargest(2).index) for key in ranked}
+        values={"diagonal": listing(fixed(entry, 2) for entry in diagonal)}
+        | {f"{key}.best": listing(ranked[key].nlargest(2).index) for key in ranked}
         | {f"{key}.{norm}": row[norm] for key, row in errors.items() for norm in ("frobenius_error", "spectral_error")},
         tables={
             "scores": Table(table, f"Scores for the query {listing(query)}.", display=display, row_level=True),
@@ -159,10 +162,10 @@ def _terms_and_documents(weighted: np.ndarray, counts: pd.DataFrame) -> Figure:
             figures.points(axes, places[:, 0], places[:, up], color=colour, marker="o" if side > 0 else "s")
             spots = pd.Series(names).groupby([places[:, 0].round(6), places[:, up].round(6)]).agg(", ".join)
             for spot, text in spots.tail(15).items():
-                style = {"color": colour, "fontsize": 7, "ha": "center", "va": "center"}
-                axes.annotate(figures.shorten(text, 20), spot, (0, 7 * side), textcoords="offset points", **style)
+                style = {"color": colour, "fontsize": 7, "ha": "left" if side > 0 else "right", "va": "center"}
+                axes.annotate(figures.shorten(text, 20), spot, (4 * side, 0), textcoords="offset points", **style)
         axes.set(xlabel="Direction 1", ylabel=f"Direction {up + 1}")
-        axes.margins(0.12)
+        axes.margins(0.22, 0.06)
     caption = "Terms (blue circles) and documents (orange squares) in the first three singular directions."
     return Figure(figure, caption, "Two scatter plots of named points.", row_level=True)
 
