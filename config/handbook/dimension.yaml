@@ -4,7 +4,8 @@ tables:
     data: data/examples/dimension/banknote.csv
   digits:
     data: data/examples/common/digits.csv
-    outcome: digit
+    columns:
+      digit: {type: category}
   eights_and_nines:
     data: data/examples/common/digits.csv
     clean:

@@ -5,7 +5,7 @@ import pandas as pd
 
 from restudy.algorithms.dimension import factorization
 from restudy.analyses.dimension.measurements import draw_rows, measurements, require_range, row_names
-from restudy.columns import label
+from restudy.columns import complete_rows, label
 from restudy.errors import TooLittleData
 from restudy.reporting import figures
 from restudy.reporting.numbers import counted, fixed, percent
@@ -33,6 +33,7 @@ def pca(
     components: How many to keep. Default: enough for 95% of the variance, and at least two.
     by: A column that colours the rows and takes no part in the fit.
     """
+    complete_rows(data, [by])  # refuses an empty column
     found = measurements(data, columns, [by, outcome, id], scale)
     variances, axes = factorization.principal_components(found.points)
     if len(variances) < 2:

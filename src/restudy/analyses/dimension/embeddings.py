@@ -11,6 +11,7 @@ from restudy.algorithms.dimension import scaling, secants
 from restudy.algorithms.dimension.factorization import principal_components, principal_scores
 from restudy.analyses.dimension.distances import stress_settled
 from restudy.analyses.dimension.measurements import draw_rows, measurements, require_range, row_names
+from restudy.columns import complete_rows
 from restudy.errors import StudyError
 from restudy.reporting import figures
 from restudy.reporting.numbers import counted
@@ -84,6 +85,7 @@ def embed(
     algorithms = [algorithm] if isinstance(algorithm, str) else list(dict.fromkeys(algorithm))
     if not algorithms:
         raise StudyError("Name at least one algorithm.", ("algorithm",))
+    complete_rows(data, [by])  # refuses an empty column
     found = measurements(data, columns, [by, outcome, id], scale, least=2 * _JUDGED_NEIGHBOURS)
     points, rows = found.points, found.rows
     if sample is not None and sample < len(rows):
