@@ -1,0 +1,176 @@
+"""A table as the arrays that a learner takes, and errors measured on rows that it has not seen."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, clone
+
+from restudy.algorithms.prediction.scoring import Score
+from restudy.algorithms.prediction.splitting import deal, linked
+from restudy.analyses.checks import left_out_sentence, rows_left_out, sentences
+from restudy.analyses.eda.quality import first_copies
+from restudy.columns import as_category, as_outcome, complete_rows, kind, label, usable_predictors
+from restudy.errors import StudyError, TooLittleData
+from restudy.result import Check
+
+FOLDS = 5
+LEVEL = 0.95
+_MOST_LEVELS = 50
+
+
+@dataclass(frozen=True)
+class Task:
+    """The complete rows of a table. `x` holds numbers and level codes, and `y` class codes or a number.
+
+    `levels` is empty for a numeric predictor, and `classes` for a numeric outcome.
+    Rows with the same entry in `units` are one group or copies of each other, and never straddle a split.
+    """
+
+    x: np.ndarray
+    y: np.ndarray
+    units: np.ndarray
+    index: pd.Index
+    columns: list[str]
+    names: list[str]
+    levels: list[list[str]]
+    outcome: str
+    classes: list[str]
+    completeness: Check
+    unused: str
+
+    @property
+    def categorical(self) -> np.ndarray:
+        return np.array([bool(levels) for levels in self.levels])
+
+    @property
+    def is_plane(self) -> bool:
+        """Whether the predictors are two numbers, so that a rule can be drawn as a map."""
+        return self.categorical.tolist() == [False, False]
+
+    @property
+    def loss_name(self) -> str:
+        return "Error rate" if self.classes else "Mean squared error"
+
+    @cached_property
+    def sources(self) -> list[tuple[int, int | None]]:
+        """The predictor and the level behind each column of `wide`. Of two levels, the second is enough."""
+        sources: list[tuple[int, int | None]] = []
+        for column, levels in enumerate(self.levels):
+            codes = range(len(levels) == 2, len(levels))
+            sources += [(column, code) for code in codes] if levels else [(column, None)]
+        return sources
+
+    def widen(self, x: np.ndarray) -> np.ndarray:
+        """Numbers as they are and categories as indicators, for binary trees. Nothing is estimated from the rows."""
+        columns = [x[:, column] if code is None else x[:, column] == code for column, code in self.sources]
+        return np.column_stack(columns).astype(float)
+
+    @cached_property
+    def wide(self) -> np.ndarray:
+        return self.widen(self.x)
+
+    def splits(
+        self, rng: np.random.Generator, folds: int = FOLDS, among: np.ndarray | None = None
+    ) -> list[tuple[np.ndarray, np.ndarray]]:
+        """The training and held-out rows of each stratified fold, of all rows or of those in `among`."""
+        rows = np.arange(len(self.y)) if among is None else among
+        if len(np.unique(self.units[rows])) < folds:
+            raise TooLittleData(f"There are too few independent rows or groups to make {folds} folds.")
+        fold = deal(self.y[rows], self.units[rows], folds, rng.random(len(rows)), bool(self.classes))
+        splits = [(rows[fold != held], rows[fold == held]) for held in range(folds)]
+        if not all(np.ptp(self.y[train]) for train, _ in splits):
+            raise TooLittleData(f"{self.outcome} varies in too few rows or groups to hold some of them out.")
+        return splits
+
+    def losses(self, predicted: np.ndarray, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """For each row, whether its class is wrong, or its squared error."""
+        return (predicted != self.y[rows]).astype(float) if self.classes else (predicted - self.y[rows]) ** 2
+
+    def held_out_losses(self, model: BaseEstimator, splits: list[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
+        """Each row's loss under the fit that left it out, or NaN if none did."""
+        losses = np.full(len(self.y), np.nan)
+        for train, held in splits:
+            fitted = clone(model).fit(self.wide[train], self.y[train])
+            losses[held] = self.losses(fitted.predict(self.wide[held]), held)
+        return losses
+
+    def error(self, losses: np.ndarray, rows: np.ndarray | slice = slice(None)) -> dict[str, float]:
+        """The mean loss of some rows, with a 95% interval that respects their units."""
+        score, units = mean_score(losses), self.units[rows]
+        low, high = score.interval(units, LEVEL, "logit" if self.classes else "log")
+        if self.classes and score.value in (0, 1):
+            reach = ((1 - LEVEL) / 2) ** (1 / len(np.unique(units)))  # the exact limit, where the spread is zero
+            low, high = (reach, 1.0) if score.value else (0.0, 1 - reach)
+        return {"error": score.value, "conf_low": low, "conf_high": high}
+
+
+def mean_score(each: np.ndarray) -> Score:
+    return Score(float(each.mean()), (each - each.mean()) / len(each))
+
+
+def seed_from(rng: np.random.Generator) -> int:
+    return int(rng.integers(2**31))
+
+
+def require_between(name: str, value: float, least: float, most: float) -> None:
+    if not least <= value <= most:
+        raise StudyError(f"`{name}` must be from {least:,} to {most:,}, and is {value:,}.", (name,))
+
+
+def read_task(
+    data: pd.DataFrame,
+    outcome: str,
+    predictors: list[str] | None,
+    *,
+    positive: Any = None,
+    id: str | None = None,
+    group: str | None = None,
+    order_by: str | None = None,
+    needs: Literal["classes", "two classes", "numbers", "either"] = "classes",
+    least: int = 30,
+    most: int = 100_000,
+) -> Task:
+    """Check that the table suits a learner that `needs` such an outcome, and from `least` to `most` rows."""
+    complete_rows(data, [outcome], least)
+    used, left_out = usable_predictors(data, predictors, [outcome, id, group, order_by])
+    unused = left_out_sentence(data, left_out)
+    if outcome in used:
+        raise StudyError(f"The outcome '{outcome}' is also among the predictors. Take it out of them.", ("predictors",))
+    if not used:
+        raise TooLittleData(sentences("No column can serve as a predictor.", unused))
+    rows = complete_rows(data, [outcome, *used, group, order_by], least)
+    if len(rows) > most:
+        raise StudyError(f"This analysis takes at most {most:,} rows, and there are {len(rows):,}. Use a sample.")
+    target = as_outcome(rows[outcome], positive)
+    y, classes = _coded(target, kind(target) == "category")
+    suits = {"classes": bool(classes), "two classes": len(classes) == 2, "numbers": not classes, "either": True}
+    if not suits[needs]:
+        holds = f"{len(classes)} classes" if classes else "numbers"
+        raise StudyError(f"This analysis needs an outcome of {needs}, and '{outcome}' holds {holds}.", ("outcome",))
+    columns, levels = zip(*(_coded(rows[name], kind(data[name]) == "category") for name in used), strict=True)
+    groups = [pd.factorize(rows[group])[0]] if group else []
+    return Task(
+        x=np.column_stack(columns).astype(float),
+        y=y,
+        units=linked(first_copies(rows[[*used, outcome]]), *groups),
+        index=rows.index,
+        columns=used,
+        names=[label(data, name) for name in used],
+        levels=list(levels),
+        outcome=label(data, outcome),
+        classes=classes,
+        completeness=rows_left_out(data, rows),
+        unused=unused,
+    )
+
+
+def _coded(column: pd.Series, is_category: bool) -> tuple[np.ndarray, list[str]]:
+    if not is_category:
+        return column.to_numpy(float), []
+    category = as_category(column).cat
+    if len(category.categories) > _MOST_LEVELS:
+        raise StudyError(f"The column '{column.name}' has over {_MOST_LEVELS} levels. Merge some, or leave it out.")
+    return category.codes.to_numpy(int), list(category.categories)
