@@ -16,6 +16,8 @@ tables:
       type: {label: Diabetes}
   penguins:
     data: data/examples/eda/penguins.csv
+    columns:
+      flipper_length_mm: {label: Flipper length}
   cars:
     data: data/examples/eda/mpg.csv
     columns:
@@ -38,6 +40,7 @@ tables:
     data: data/examples/common/breast_cancer.csv
   credit:
     data: data/examples/credit.csv
+    predictors: [Seniority, Home, Time, Age, Records, Job, Assets, Amount, Price]
   rings:
     data: data/examples/trees/rings.csv
 
@@ -46,9 +49,9 @@ model:
   tennis_tree: {method: classification_tree, table: tennis, outcome: play, depth: 2}
   tennis_splits: {method: split_criteria, table: tennis, outcome: play, ordinal: [temperature]}
   penguin_splits: {method: split_criteria, table: penguins, outcome: species, predictors: [island, flipper_length_mm, sex]}
-  drive_rules: {method: multiway_trees, table: cars, outcome: drv, predictors: [class, displ, hwy], depth: 2}
+  drive_rules: {method: multiway_trees, table: cars, outcome: drv, predictors: [class, displ, hwy, year], depth: 2}
   house_values: {method: regression_tree, table: boston, outcome: medv}
-  pruned: {method: prune_tree, table: pima, outcome: type}
+  pruned: {method: prune_tree, table: credit, outcome: Status, min_gains: [0.001, 0.003, 0.01, 0.2]}
   penalized: {method: cost_complexity_tree, table: pima, outcome: type}
   regrown: {method: tree_instability, table: tumours, outcome: diagnosis}
   exact: {method: optimal_tree, table: gearboxes, outcome: am}

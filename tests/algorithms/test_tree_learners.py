@@ -29,7 +29,9 @@ def test_growth_by_gain_matches_scikit_learn_on_numbers(rng):
     x = rng.normal(size=(300, 3))
     y = x[:, 0] * x[:, 1] + x[:, 2] + rng.normal(size=300) > 0
     ours = MultiwayTree("gain", min_rows=10, min_gain=0.015, pruning="none").fit(x, y)
-    theirs = DecisionTreeClassifier(criterion="entropy", min_samples_leaf=10, min_impurity_decrease=0.015, random_state=0).fit(x, y)
+    theirs = DecisionTreeClassifier(
+        criterion="entropy", min_samples_leaf=10, min_impurity_decrease=0.015, random_state=0
+    ).fit(x, y)
     assert ours.n_leaves_ == theirs.get_n_leaves() > 3
     assert ours.predict_proba(x) == approx(theirs.predict_proba(x))
 
@@ -68,7 +70,9 @@ def test_an_unseen_level_gets_the_shares_of_the_node_that_asks():
 def fewest_errors(x, y, depth):
     as_leaf = len(y) - np.bincount(y).max()
     sides = [column <= value for column in x.T for value in np.unique(column)[:-1]] if depth else []
-    return min([as_leaf, *(sum(fewest_errors(x[rows], y[rows], depth - 1) for rows in (left, ~left)) for left in sides)])
+    return min(
+        [as_leaf, *(sum(fewest_errors(x[rows], y[rows], depth - 1) for rows in (left, ~left)) for left in sides)]
+    )
 
 
 @pytest.mark.parametrize("depth", [1, 2])

@@ -6,7 +6,13 @@ import numpy as np
 from pytest import approx
 
 from handbook.learning_settings import (
-    empirical_risk_minimization, grid_world, largest_gap, learn_the_grid, noisy_threshold, true_risk, uniform_convergence,
+    empirical_risk_minimization,
+    grid_world,
+    largest_gap,
+    learn_the_grid,
+    noisy_threshold,
+    true_risk,
+    uniform_convergence,
 )
 
 

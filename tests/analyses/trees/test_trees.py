@@ -29,13 +29,19 @@ def planted(rng):
 def test_the_tennis_tree_matches_carter_figure_8_19(tennis, rng):
     nodes = classification_tree(tennis, rng, outcome="play", depth=2).tables["nodes"].frame.set_index("condition")
     assert nodes.proportion["All rows"] == approx(0.642857)
-    assert nodes.loc["Humidity = high", ["predicts", "share", "proportion"]].tolist() == ["no", approx(5 / 14), approx(0.8)]
+    assert nodes.loc["Humidity = high", ["predicts", "share", "proportion"]].tolist() == [
+        "no",
+        approx(5 / 14),
+        approx(0.8),
+    ]
     assert nodes.proportion["Outlook = overcast"] == 1
 
 
 def test_impurities_and_gains_match_carter_table_8_10(tennis):
     result = split_criteria(tennis, outcome="play")
-    assert [result.values[name] for name in ("error", "gini", "entropy")] == approx([0.357143, 0.459184, 0.940286], abs=1e-6)
+    assert [result.values[name] for name in ("error", "gini", "entropy")] == approx(
+        [0.357143, 0.459184, 0.940286], abs=1e-6
+    )
     gains = result.tables["splits"].frame.set_index("left_branch").gini_gain
     expected = [0.0655329, 0.102041, 0.00204082, 0.0918367, 0.0306122]
     assert gains[["sunny", "overcast", "rainy", "high", "no"]].tolist() == approx(expected, abs=1e-6)
@@ -43,7 +49,9 @@ def test_impurities_and_gains_match_carter_table_8_10(tennis):
 
 def test_five_levels_have_15_partitions_or_4_cuts():
     data = pd.DataFrame({"grade": list("abcde") * 4, "y": list("pq") * 10})
-    found = [split_criteria(data, outcome="y", ordinal=ordinal).tables["all_splits"].frame for ordinal in ([], ["grade"])]
+    found = [
+        split_criteria(data, outcome="y", ordinal=ordinal).tables["all_splits"].frame for ordinal in ([], ["grade"])
+    ]
     assert list(map(len, found)) == [15, 4]
 
 
@@ -58,11 +66,20 @@ def test_both_multiway_trees_find_the_five_rules_behind_the_tennis_table(tennis)
         }
 
 
+def test_the_gain_ratio_demotes_many_levels_where_the_chapter_says_so(example):
+    penguins = split_criteria(example("eda/penguins.csv"), outcome="species", predictors=["island"])
+    assert penguins.tables["ratios"].frame.predictor.iloc[0] == "Row number" != penguins.values["best_by_ratio"]
+    cars = multiway_trees(example("eda/mpg.csv"), outcome="drv", predictors=["class", "displ", "hwy", "year"], depth=2)
+    assert (cars.values["id3.first"], cars.values["c45.first"]) == ("Class", "Hwy")
+
+
 def test_the_boston_tree_matches_carter_figure_8_21(example, rng):
     nodes = regression_tree(example("trees/boston.csv"), rng, outcome="medv").tables["nodes"].frame
     assert {"Rm ≤ 6.941", "Lstat ≤ 14.4", "Rm ≤ 7.437"} <= set(nodes.condition)
     assert nodes.rows[nodes.leaf].tolist() == [255, 175, 46, 30]
-    assert nodes.predicts[nodes.leaf | (nodes.depth == 0)].tolist() == approx([22.5328, 23.3498, 14.956, 32.113, 45.0967], abs=1e-4)
+    assert nodes.predicts[nodes.leaf | (nodes.depth == 0)].tolist() == approx(
+        [22.5328, 23.3498, 14.956, 32.113, 45.0967], abs=1e-4
+    )
 
 
 def test_pruning_recovers_the_planted_question(planted, rng):

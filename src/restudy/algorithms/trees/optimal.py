@@ -54,7 +54,7 @@ class OptimalTree(ClassifierMixin, BaseEstimator):
 
 
 def _solve(above: np.ndarray, is_class: np.ndarray, depth: int, node_limit: int) -> optimize.OptimizeResult:
-    """Maximize the rows classified rightly. The variables are asks[fork, question], says[leaf, class], right[leaf, row]."""
+    """Maximize the rows that are right, over asks[fork, question], says[leaf, class] and right[leaf, row]."""
     (rows, questions), classes, leaves = above.shape, is_class.shape[1], 2**depth
     each_fork, each_leaf, each_row = sparse.eye(leaves - 1), sparse.eye(leaves), sparse.eye(rows)
     # One line for each child in heap order, marking the leaves under it: the left children, then the right.
@@ -83,12 +83,15 @@ def _solve(above: np.ndarray, is_class: np.ndarray, depth: int, node_limit: int)
 
 
 def _build(asked: list[Question], fork: int, x: np.ndarray, y: np.ndarray, classes: int) -> Node:
-    """The tree under a fork, without the questions that divide none of its rows or classes."""
+    """The tree under a fork, without the questions that change no prediction."""
     counts = np.bincount(y, minlength=classes)
-    if fork >= len(asked) or not np.ptp(y):
+    if fork >= len(asked):
         return Node(counts)
     children = {
         answer: _build(asked, 2 * fork + 1 + int(answer), x[rows], y[rows], classes)
         for answer, rows in asked[fork].branches(x).items()
     }
-    return Node(counts, asked[fork], children) if len(children) == 2 else next(iter(children.values()))
+    if len(children) == 1:
+        return next(iter(children.values()))
+    node = Node(counts, asked[fork], children)
+    return node if len({leaf.argmax() for _, leaf in node.leaves()}) > 1 else Node(counts)

@@ -202,6 +202,7 @@ def _learning_curves(runs: pd.DataFrame, outcome: str, repeats: int) -> Figure:
             linewidth=0,
         )
     axes.set(xlabel="Labels asked for, after one of each class", ylabel="Held-out accuracy")
+    axes.locator_params(axis="x", integer=True)
     axes.legend(loc="lower right")
     caption = f"Accuracy for {outcome}: the mean of {repeats} repeats, and a band that holds their middle half."
     return Figure(figure, caption, "Two curves of accuracy against the number of labels.")

@@ -97,7 +97,7 @@ def _in_words(task: Task, stump: Any) -> str:
 def _weights_figure(task: Task, model: AdaBoost) -> Figure:
     """A row's weight is proportional to exp(-margin), where its margin is the net vote for its own class so far."""
     last = len(model.stumps_)
-    shown = sorted({1, min(2, last), last})
+    shown = sorted({1, min(3, last), last})
     figure, grid = figures.panels(len(shown) + 1, columns=2, height=2.7, sharex=True, sharey=True)
     total = np.zeros(len(task.y))
     for number, after in enumerate(model.staged_decision_function(task.x), 1):

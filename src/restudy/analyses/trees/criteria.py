@@ -34,7 +34,7 @@ def split_criteria(
     task = read_task(data, outcome, predictors, id=id, least=4)
     for name in ordinal or []:
         if name not in task.columns:
-            raise StudyError(unknown("predictor", name, task.columns), ("ordinal",))
+            raise StudyError(unknown("predictor column", name, task.columns), ("ordinal",))
     scored, ratios = [], []
     for column, name in enumerate(task.names):
         values, counts = class_counts(task.x[:, column], task.y, len(task.classes))

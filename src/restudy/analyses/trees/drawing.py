@@ -74,7 +74,8 @@ def tree_diagram(task: Task, nodes: pd.DataFrame, title: str) -> Figure:
     for fork in drawn.index.difference(ends)[::-1]:
         height[fork] = np.mean([height[child] for child in drawn.index[drawn.parent == fork]])
     columns = drawn.depth.max() + 1
-    figure, axes = figures.canvas(height=0.2 + 0.62 * len(ends))
+    wrapped = drawn.condition.map(lambda condition: textwrap.wrap(condition, 96 // columns))
+    figure, axes = figures.canvas(height=0.2 + (0.46 + 0.14 * wrapped.map(len).max()) * len(ends))
     for position, node in drawn.iterrows():
         if node.parent >= 0:
             across = [node.depth - 1, node.depth - 0.5, node.depth - 0.5, node.depth]
@@ -87,7 +88,7 @@ def tree_diagram(task: Task, nodes: pd.DataFrame, title: str) -> Figure:
             else f"mean {number(node.predicts, 4)}"
         )
         lines = [
-            *textwrap.wrap(figures.shorten(node.condition, 170 // columns), 100 // columns),
+            *wrapped[position],
             says,
             f"{percent(node.share)} of rows",
         ]
@@ -98,7 +99,7 @@ def tree_diagram(task: Task, nodes: pd.DataFrame, title: str) -> Figure:
             "\n".join(lines),
             ha="center",
             va="center",
-            size=8 if columns < 5 else 7,
+            size=min(8, 31 / columns),
             bbox=box,
         )
     axes.set(xlim=(-0.5, columns - 0.5), ylim=(len(ends) - 0.5, -0.5))
@@ -109,7 +110,12 @@ def tree_diagram(task: Task, nodes: pd.DataFrame, title: str) -> Figure:
     )
     if len(drawn) < len(nodes):
         caption += f" Only the first {_DEEPEST_DRAWN} of {nodes.depth.max()} levels are drawn."
-    return Figure(figure, caption, f"A tree with {nodes.leaf.sum()} leaves, from its root on the left.")
+    return Figure(
+        figure,
+        caption,
+        f"A tree with {nodes.leaf.sum()} leaves, from its root on the left.",
+        row_level=bool(drawn.rows.min() == 1),
+    )
 
 
 def leaf_rectangles(task: Task, model: BaseDecisionTree) -> Figure:

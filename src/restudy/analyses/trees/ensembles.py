@@ -186,8 +186,8 @@ def random_forest(
             "importance": Table(
                 ranking,
                 ranks,
-                "Permutation: the rise in the held-out Brier score when the predictor is shuffled. Impurity: "
-                "its share of the Gini gain in training.",
+                "Permutation: the rise in the held-out Brier score, summed over the classes, when the predictor is "
+                "shuffled. Impurity: its share of the Gini gain in training.",
                 row_level=False,
             ),
         },

@@ -54,7 +54,8 @@ def regression_tree(
 ) -> Result:
     """Split at the midpoints that minimize the residual squares, draw the tree, and cross-validate it.
 
-    With two numeric predictors, the leaves are also drawn as rectangles. A category is split into one level and the rest.
+    With two numeric predictors, the leaves are also drawn as rectangles.
+    A category is split into one level and the rest.
 
     depth: The most questions on the way to a leaf.
     """
@@ -99,7 +100,7 @@ def _greedy_tree(task: Task, depth: int, rng: np.random.Generator) -> Result:
 def multiway_trees(
     data: pd.DataFrame, *, outcome: str, predictors: list[str] | None = None, id: str | None = None, depth: int = 3
 ) -> Result:
-    """Grow a tree with a branch for each level by information gain (ID3) and by gain ratio (C4.5), and list their rules.
+    """Grow trees with a branch for each level, by information gain (ID3) and gain ratio (C4.5), and list the rules.
 
     Both cut a number in two. C4.5 also wants two rows in each of two branches, and prunes.
 

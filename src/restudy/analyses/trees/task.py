@@ -169,6 +169,8 @@ def read_task(
 
 def _coded(column: pd.Series, is_category: bool) -> tuple[np.ndarray, list[str]]:
     if not is_category:
+        if np.isinf(column).any():
+            raise StudyError(f"The column '{column.name}' holds an infinite value. Declare a range for it.")
         return column.to_numpy(float), []
     category = as_category(column).cat
     if len(category.categories) > _MOST_LEVELS:
