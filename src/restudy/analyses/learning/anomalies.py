@@ -83,8 +83,12 @@ def _flags_figure(x: np.ndarray, flagged: pd.DataFrame, is_planted: np.ndarray, 
     for axes, (key, title) in zip(grid, _METHODS.items(), strict=True):
         figures.points(axes, *x[~is_planted, :2].T, color=figures.GREY, s=7, label="Real")
         if is_planted.any():
-            axes.scatter(*x[is_planted, :2].T, marker="x", s=16, linewidths=1, color=figures.BLUE, label="Planted")
-        axes.scatter(*x[flagged[key], :2].T, s=60, facecolors="none", edgecolors=figures.ORANGE, label="Flagged")
+            axes.scatter(
+                x[is_planted, 0], x[is_planted, 1], marker="x", s=16, linewidths=1, color=figures.BLUE, label="Planted"
+            )
+        axes.scatter(
+            x[flagged[key], 0], x[flagged[key], 1], s=60, facecolors="none", edgecolors=figures.ORANGE, label="Flagged"
+        )
         axes.set(title=title, xlabel=names[0])
     grid[0].set_ylabel(names[1])
     figure.legend(*grid[0].get_legend_handles_labels(), loc="outside upper right", ncols=3)

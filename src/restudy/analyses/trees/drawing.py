@@ -123,14 +123,16 @@ def leaf_rectangles(task: Task, model: BaseDecisionTree) -> Figure:
     tree = model.tree_
     figure, axes = figures.canvas(height=3.4)
     x, y = figures.thinned(task.x), figures.thinned(task.y)
-    figure.colorbar(axes.scatter(*x.T, c=y, s=9, linewidths=0, cmap="viridis"), label=task.outcome)
+    figure.colorbar(axes.scatter(x[:, 0], x[:, 1], c=y, s=9, linewidths=0, cmap="viridis"), label=task.outcome)
     axes.set(xlabel=task.names[0], ylabel=task.names[1], xlim=axes.get_xlim(), ylim=axes.get_ylim())
     boxes = {0: np.array([axes.get_xlim(), axes.get_ylim()])}
     for node in range(tree.node_count):
         box, column = boxes[node], tree.feature[node]
         if tree.children_left[node] < 0:
             backing = {"facecolor": "white", "alpha": 0.85, "linewidth": 0, "pad": 1.5}
-            axes.text(*box.mean(axis=1), number(tree.value[node, 0, 0], 4), ha="center", va="center", bbox=backing)
+            axes.text(
+                box[0].mean(), box[1].mean(), number(tree.value[node, 0, 0], 4), ha="center", va="center", bbox=backing
+            )
             continue
         left, right, cut = box.copy(), box.copy(), box.copy()
         left[column, 1] = right[column, 0] = cut[column] = tree.threshold[node]
@@ -149,4 +151,6 @@ def class_map(axes: Axes, task: Task, predict: Callable[[np.ndarray], np.ndarray
     x, y, areas = map(figures.thinned, (task.x, task.y, 9 * weights / weights.mean()))
     for code, name in enumerate(task.classes):
         own = y == code
-        axes.scatter(*x[own].T, s=areas[own], color=f"C{code}", marker=figures.MARKERS[code], linewidths=0, label=name)
+        axes.scatter(
+            x[own, 0], x[own, 1], s=areas[own], color=f"C{code}", marker=figures.MARKERS[code], linewidths=0, label=name
+        )

@@ -106,7 +106,8 @@ def bagged_trees(
     thirds = [held for _, held in task.splits(rng, 3)]
     if not all(np.ptp(task.y[third]) for third in thirds):
         raise TooLittleData(f"{task.outcome} varies in too few rows or groups to learn it from each third of them.")
-    rows, values, losses = [], {}, {}
+    rows, losses = [], {}
+    values: dict[str, Any] = {}
     for key, (name, model) in models.items():
         first, second = _two_opinions(task, model, thirds)
         losses[key] = (task.losses(first) + task.losses(second)) / 2
@@ -160,7 +161,8 @@ def random_forest(
     """
     require_between("trees", trees, 2, 2000)
     task = read_task(data, outcome, predictors, id=id, group=group)
-    splits, rows, values, importances = task.splits(rng), [], {}, []
+    splits, rows, importances = task.splits(rng), [], []
+    values: dict[str, Any] = {}
     for key, name, seen in (("root", "Square root", "sqrt"), ("all", "All", None)):
         together, alone = np.empty(len(task.y)), np.empty((trees, len(task.y)), bool)
         for train, held in splits:

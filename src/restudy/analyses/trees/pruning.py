@@ -50,7 +50,8 @@ def prune_tree(
         "replaced": ("Subtree replacement", {"pruning": "replacement"}),
         "raised": ("Replacement and raising", {"pruning": "raising"}),
     }
-    rows, values = [], {}
+    rows = []
+    values: dict[str, Any] = {}
     for key, (name, settings) in variants.items():
         model = clone(full).set_params(**settings).fit(task.x[train], task.y[train])
         losses = task.losses(model.predict(task.x))
