@@ -9,6 +9,7 @@ from scipy import sparse
 from scipy.linalg import subspace_angles
 from scipy.spatial.distance import cdist
 
+from restudy.algorithms.dimension.grassmann import subspace_distances
 from restudy.algorithms.distances import geometry, search, text
 from restudy.algorithms.distances.spaces import Directions, Points, Sets, unit_length
 
@@ -56,13 +57,13 @@ def test_gromov_hausdorff_matches_a_list_of_all_correspondences(rng):
 def test_grassmann_distances_match_scipys_angles(rng):
     bases = np.linalg.qr(rng.normal(size=(2, 7, 3)))[0]
     angles = subspace_angles(*bases)
-    found = [matrix[0, 1] for matrix in geometry.grassmann_distances(bases).values()]
+    found = [matrix[0, 1] for matrix in subspace_distances(bases).values()]
     assert found == approx([np.linalg.norm(np.sin(angles)), np.linalg.norm(angles), angles.min()])
 
 
 def test_the_smallest_angle_breaks_the_triangle_inequality():
     planes = np.array([np.eye(4)[:, axes] for axes in ([0, 1], [1, 2], [2, 3])])
-    assert geometry.violations(geometry.grassmann_distances(planes)["smallest_angle"]).triangles == 2
+    assert geometry.violations(subspace_distances(planes)["smallest_angle"]).triangles == 2
 
 
 def test_frank_wolfe_reaches_a_closed_form():

@@ -1,6 +1,7 @@
 """Demonstrations of embeddings of graphs, curves, surfaces and subspaces."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -25,7 +26,7 @@ def graph_drawing(data: pd.DataFrame, *, source: str, target: str) -> Result:
     plain = np.diag(degrees) - adjacency
     laplacians = {"plain": plain, "normalized": plain / np.sqrt(np.outer(degrees, degrees))}
     figure, grid = figures.panels(2, height=2.7)
-    values = {}
+    values: dict[str, float] = {}
     for axes, (name, laplacian) in zip(grid, laplacians.items(), strict=True):
         eigenvalues, vectors = np.linalg.eigh(laplacian)
         places = signed(vectors[:, 1:3]) / np.sqrt(eigenvalues[1:3])
@@ -121,7 +122,8 @@ def secant_views(rng: np.random.Generator, *, count: int = 800) -> Result:
     views, grid = figures.panels(len(bases), height=2.1, subplot_kw={"projection": "3d"})
     rows = []
     for axes, (name, basis) in zip(grid, bases.items(), strict=True):
-        axes.scatter(*principal_scores(points @ basis, 3).T, c=angles, s=2, cmap="twilight", rasterized=True)
+        style: dict[str, Any] = {"c": angles, "s": 2, "cmap": "twilight", "rasterized": True}
+        axes.scatter(*principal_scores(points @ basis, 3).T, **style)
         axes.set(title=name, xticks=[], yticks=[], zticks=[])
         lengths = secants.projected_lengths(directions, basis)
         rows.append((name, lengths.min(), np.sqrt(np.mean(lengths**2))))

@@ -91,18 +91,6 @@ def gromov_hausdorff(first: np.ndarray, second: np.ndarray) -> float:
     return float(best / 2)
 
 
-def grassmann_distances(bases: np.ndarray) -> dict[str, np.ndarray]:
-    """Three distances between subspaces, from their principal angles. `bases` stacks orthonormal bases in columns."""
-    cosines = np.linalg.svd(np.einsum("aik,bil->abkl", bases, bases, optimize=True), compute_uv=False)
-    angles = np.arccos(np.minimum(cosines, 1))
-    angles[np.diag_indices(len(bases))] = 0
-    return {
-        "chordal": np.linalg.norm(np.sin(angles), axis=2),
-        "geodesic": np.linalg.norm(angles, axis=2),
-        "smallest_angle": angles[:, :, 0],
-    }
-
-
 def frank_wolfe_metric(close: np.ndarray, far: np.ndarray, steps: int) -> tuple[np.ndarray, np.ndarray, float]:
     """The matrix M that maximizes the least squared far distance while the squared close distances sum to one.
 

@@ -96,7 +96,8 @@ def embed(
     for name in algorithms:
         _require_room(name, *points.shape)
 
-    checks, places = list(found.checks), {}
+    checks = list(found.checks)
+    places: dict[str, np.ndarray] = {}
     if {"isomap", "lle", "laplacian", "umap"} & set(algorithms):
         require_range("neighbours", neighbours, dimensions + 1, min(len(points) - 1, 200))
         checks.append(_connected(points, neighbours))

@@ -1,7 +1,7 @@
 """A table as a matrix of low rank: to compress it, to search it, or to fill its gaps."""
 
 import warnings
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -19,7 +19,8 @@ Factorization = Literal["svd", "qr", "sdd", "nmf"]
 _MOST_CELLS = 5_000_000
 
 
-def _require_cells(rows: int, columns: int, remedy: str) -> None:
+def _require_cells(shape: tuple[int, ...], remedy: str) -> None:
+    rows, columns = shape
     if rows * columns > _MOST_CELLS:
         raise StudyError(f"A matrix of {rows:,} by {columns:,} is over the limit of {_MOST_CELLS:,} cells. {remedy}")
 
@@ -42,9 +43,10 @@ def low_rank_approximation(
     """
     found = measurements(data, columns, [outcome, id], scale=False)
     matrix, checks = found.points, list(found.checks)
-    _require_cells(*matrix.shape, "Use pca, which scales.")
+    _require_cells(matrix.shape, "Use pca, which scales.")
     require_range("rank", rank, 1, min(matrix.shape) - 1)
-    summary, parts, size = {}, [], np.linalg.norm(matrix)
+    summary: dict[str, dict[str, float]] = {}
+    parts, size = [], np.linalg.norm(matrix)
     figure, axes = figures.canvas(height=2.8)
     for name in [algorithm] if isinstance(algorithm, str) else algorithm or ["svd"]:
         if name == "nmf":  # its factors are not nested, so it has one point and no curve
@@ -113,7 +115,7 @@ def latent_semantic_index(
     ranks: The ranks to try.
     """
     used = complete_rows(data, [document, term])
-    _require_cells(used[term].nunique(), used[document].nunique(), "Drop the rarest terms first.")
+    _require_cells((used[term].nunique(), used[document].nunique()), "Drop the rarest terms first.")
     counts = pd.crosstab(used[term].astype(object).map(as_text), used[document].astype(object).map(as_text))
     if min(counts.shape) < 3:
         raise TooLittleData("It takes at least 3 documents and 3 terms.")
@@ -162,7 +164,12 @@ def _terms_and_documents(weighted: np.ndarray, counts: pd.DataFrame) -> Figure:
             figures.points(axes, places[:, 0], places[:, up], color=colour, marker="o" if side > 0 else "s")
             spots = pd.Series(names).groupby([places[:, 0].round(6), places[:, up].round(6)]).agg(", ".join)
             for spot, text in spots.tail(15).items():
-                style = {"color": colour, "fontsize": 7, "ha": "left" if side > 0 else "right", "va": "center"}
+                style: dict[str, Any] = {
+                    "color": colour,
+                    "fontsize": 7,
+                    "ha": "left" if side > 0 else "right",
+                    "va": "center",
+                }
                 axes.annotate(figures.shorten(text, 20), spot, (4 * side, 0), textcoords="offset points", **style)
         axes.set(xlabel="Direction 1", ylabel=f"Direction {up + 1}")
         axes.margins(0.22, 0.06)
@@ -190,7 +197,7 @@ def complete_matrix(
     table = data[names].drop(columns=constant).astype(float)
     if table.shape[1] < 2 or table.count().sum() < 100:
         raise TooLittleData("It takes at least 2 columns that vary, and 100 known cells in them.")
-    _require_cells(*table.shape, "Complete it in parts.")
+    _require_cells(table.shape, "Complete it in parts.")
     lot = np.where(table.notna(), rng.integers(10, size=table.shape), -1)
     tuning, testing = lot == 0, lot == 1
     matrix = ((table - table.mean()) / table.std()).to_numpy()

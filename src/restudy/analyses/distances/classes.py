@@ -7,6 +7,7 @@ import pandas as pd
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
+from restudy.algorithms.dimension import grassmann
 from restudy.algorithms.distances import geometry
 from restudy.analyses.distances import inputs
 from restudy.columns import as_category, label
@@ -128,7 +129,7 @@ def subspace_distances(
     alike, others = classes[:, None] == classes, ~np.eye(len(classes), dtype=bool)
     records = [
         (name, matrix[alike & others].mean(), matrix[~alike].mean(), inputs.same_class_share(matrix, classes))
-        for name, matrix in geometry.grassmann_distances(bases).items()
+        for name, matrix in grassmann.subspace_distances(bases).items()
     ]
     table = pd.DataFrame(records, columns=["distance", "within", "between", "same_class"])
     table.insert(3, "ratio", table.between / table.within)
