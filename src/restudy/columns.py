@@ -150,7 +150,7 @@ def usable_predictors(
     data: pd.DataFrame, predictors: Sequence[str] | None, other_roles: Iterable[str | None]
 ) -> tuple[list[str], dict[str, str]]:
     """The declared predictors, or else every usable column without another role; and those left out, with why."""
-    taken = set(other_roles)
+    taken = {*other_roles, *data.attrs.get("set_aside", [])}  # a role that an entry overrides is still no predictor
     if predictors is not None:
         require_columns(data, predictors, "predictors")
         for name in predictors:

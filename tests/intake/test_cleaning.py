@@ -130,3 +130,20 @@ def test_a_function_of_the_users_own(read, monkeypatch):
 def test_mistakes_are_named(read, settings, words):
     with pytest.raises(StudyError, match=words):
         read(VISITS, **settings)
+
+
+def test_a_renamed_or_derived_column_keeps_its_text(read):
+    columns = {"note": {"type": "text", "keep": ["null"]}}
+    table = read("note,x\nnull,1\nb,2\nb,3\n", columns=columns, steps=[{"rename": {"note": "remark"}}])
+    assert cells(table.remark) == ["null", "b", "b"] and table.attrs["text"] == ["remark"]
+    assert cells(read(VISITS, steps=[{"derive": "word", "as": "'null'"}]).word) == ["null"] * 4
+
+
+def test_a_replaced_column_loses_its_unit(read):
+    step, columns = {"derive": "kg", "as": "kg * 1000"}, {"kg": {"unit": "kg"}}
+    assert "units" not in read(VISITS, columns=columns, steps=[step]).attrs
+    assert read(VISITS, columns=columns, steps=[step | {"unit": "g"}]).attrs["units"] == {"kg": "g"}
+
+
+def test_a_number_is_recoded_however_it_is_spelled(read):
+    assert cells(read(VISITS, steps=[{"recode": "sex", "map": {"1.0": "f", "2": "m"}}]).sex) == ["f", "f", "m", "m"]

@@ -173,6 +173,9 @@ def test_a_secret_goes_to_its_own_server_and_nowhere_else(serve, take, monkeypat
         {"database": "postgresql://me:pw@db/x"},
         {"url": "https://x/a?api_key=pw"},
         {"headers": {"Authorization": "Bearer pw"}},
+        {"url": "https://x/a?b=1&access_key=pw"},
+        {"url": "https://pw@x/a"},
+        {"headers": {"Ocp-Apim-Subscription-Key": "pw"}},
     ],
 )
 def test_a_secret_in_the_study_file_is_refused(source):

@@ -31,7 +31,9 @@ def test_a_copy_in_blocks_reads_back_as_the_whole_table(tmp_path, rng):
         pd.testing.assert_frame_equal(pd.concat(parts, ignore_index=True), table, check_exact=True)
 
 
-@pytest.mark.parametrize("text", ["x,y\n1,2\nNA,3\n", "x,y\n1,2\n3\n", "x,x\n1,2\n", "x,y\n", "w,y\n1,2\n"])
+@pytest.mark.parametrize(
+    "text", ["x,y\n1,2\nNA,3\n", "x,y\n1,2\n3\n", "x,x\n1,2\n", "x,y\n", "w,y\n1,2\n", "x;y\n1;2\n"]
+)
 def test_an_irregular_file_is_refused(tmp_path, text):
     (tmp_path / "bad.csv").write_text(text)
     with pytest.raises((StudyError, pa.ArrowInvalid)):
@@ -47,3 +49,9 @@ def test_only_an_analysis_of_batches_can_use_a_streamed_table(project, example):
 
     project.study(**table, eda={"overview": {}})
     assert "needs the whole table" in project.fails("snakemake")
+
+
+def test_blank_lines_are_no_rows_and_codes_are_missing_however_spelled(tmp_path):
+    (tmp_path / "t.csv").write_text("x,y\n-99.0,a\n\n3,-99\n\n")
+    copy(tmp_path / "t.csv", tmp_path / "t.parquet", {"missing": [-99]}, {"x": {"type": "number"}})
+    assert pd.read_parquet(tmp_path / "t.parquet").isna().to_numpy().tolist() == [[True, False], [False, True]]

@@ -102,3 +102,14 @@ def test_a_bundle_withholds_rows_unless_shared_and_rebuilds_elsewhere(built, pro
     assert {"replication/data/raw/births.csv", "replication/results/trial/inference/mine/heaviest.csv"} <= set(
         zipfile.ZipFile(tmp_path / "open.zip").namelist()
     )
+
+
+def test_a_file_that_nothing_declared_shareable_stays_out(project, tmp_path):
+    project.write("src/lab.py", LAB.replace("    means =", "    open('data/raw/key.csv').close()\n    means ="))
+    project.write("data/raw/key.csv", "name\nprivate\n")
+    project.study(data={"path": "data/raw/births.csv", "share": True}, inference=ENTRY)
+    project.run("snakemake")
+    project.write("results/trial/inference/mine/export.csv", "name\nprivate\n")
+    project.run("restudy", "bundle", "--output", "../a.zip")
+    names = {name.rpartition("/")[2] for name in zipfile.ZipFile(tmp_path / "a.zip").namelist()}
+    assert names & {"births.csv", "means.csv", "key.csv", "heaviest.csv", "export.csv"} == {"births.csv", "means.csv"}

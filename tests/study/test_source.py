@@ -1,10 +1,12 @@
 """The fingerprints of code and libraries."""
 
 import importlib.metadata
+from pathlib import Path
 
 import numpy as np
 import pytest
 
+from restudy.study.jobs import Study
 from restudy.study.libraries import versions
 from restudy.study.source import Source
 
@@ -44,3 +46,10 @@ def test_versions_agree_with_importlib_and_include_what_is_required():
     found = versions(["sklearn", "yaml"])
     assert {"scikit-learn", "numpy", "scipy", "pyyaml"} <= found.keys() and "pandas" not in found
     assert all(importlib.metadata.version(name) == version for name, version in found.items() if name != "python")
+
+
+def test_an_estimator_named_in_an_option_counts_as_imported(in_repository):
+    inner = {"estimator": "sklearn.pipeline.Pipeline", "parameters": {"steps": [["a", {"estimator": "lab.trees.Oak"}]]}}
+    settings = {"data": "t.csv", "outcome": "y", "model": {"compare": {"candidates": ["forest", "boost.Model", inner]}}}
+    job = Study("trial", Path("trial.yaml"), settings, 1, Source()).analyses["compare"]
+    assert job.modules[1:] == ["boost", "sklearn.pipeline", "lab.trees"]

@@ -59,7 +59,7 @@ def _check_checksum(file: Path, source: dict[str, Any], origin: str) -> None:
 
 def _kept(source: dict[str, Any], study: str) -> Path:
     """The copy of a remote source, fetched once. A failed refresh leaves the copy as it was."""
-    folder = FETCHED / study / digest([source.get(key) for key in ("url", "api", "database", "query")])[:12]
+    folder = FETCHED / study / digest([source.get(key) for key in ("url", "api", "database", "query", "headers")])[:12]
     kept = files_in(folder)
     pinned = source.get("sha256", "").lower()
     if kept and not os.environ.get("RESTUDY_REFRESH") and pinned in ("", checksum(kept[0])):

@@ -10,6 +10,7 @@ import pyarrow as pa
 from restudy.errors import StudyError, listing, unknown
 from restudy.files import checksum, read_json
 from restudy.intake.column_types import type_columns
+from restudy.intake.inference import MISSING
 from restudy.intake.raw import Account, RawTable, from_cells
 from restudy.intake.read import read_table
 from restudy.intake.steps import Cleaner
@@ -65,6 +66,7 @@ def clean(
     for where, step in [(("unique",), {"unique": settings["unique"]})] * bool(settings["unique"]) + steps:
         try:
             before, data = data, cleaner.apply_step(data, step)
+            before = data if "rename" in step else before  # a renamed column is not a new one
             data = _settle(before, data, {name: declared[name] for name in declared if name not in seen}, account)
         except StudyError as error:
             raise StudyError(str(error), (*where, *error.where)) from None
@@ -92,14 +94,14 @@ def _settle(before: pd.DataFrame, data: pd.DataFrame, declared: dict[str, Any], 
             if isinstance(column.dtype, pd.CategoricalDtype):
                 raw.levels[name] = list(map(str, column.cat.categories))
             # Every value here was computed, so none is a spelling of missing or a slip in letter case.
-            typed = type_columns(
-                raw, {}, {name: {"keep": ["NA", "N/A", "."]} | declared.get(name, {})}, [name], account
-            )
+            typed = type_columns(raw, {}, {name: {"keep": MISSING[1:]} | declared.get(name, {})}, [name], account)
             data[name] = typed[name]
             about = {key: about[key] | typed.attrs.get(key, {}) for key in about}
             text += typed.attrs.get("text", [])
     account.stop_at_problems()
-    about = {key: {name: words for name, words in about[key].items() if name in data.columns} for key in about}
+    about = {
+        key: {name: words for name, words in about[key].items() if words and name in data.columns} for key in about
+    }
     data.attrs = {key: value for key, value in (about | {"text": text}).items() if value}
     return data
 

@@ -8,8 +8,13 @@ from urllib.parse import quote, quote_plus
 from restudy.errors import StudyError
 
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
-_SECRET_NAME = r"(?i:[\w-]*(?:password|passwd|pwd|secret|token|api[_-]?key|authorization|cookie)|key)"
-_WRITTEN_OUT = re.compile(rf"://[^/@:]*:(?!\$\{{)[^/@]+@|[?&;]{_SECRET_NAME}=(?!\$\{{)[^&]")
+_KEY = r"(?:api|app|access|auth|client|private|subscription)[_-]?key"
+_SECRET_NAME = rf"(?i:[\w-]*(?:password|passwd|pwd|secret|token|{_KEY}|authorization|cookie|signature)|key|sig|auth)"
+_WRITTEN_OUT = re.compile(
+    r"://[^/@:]*:(?!\$\{)[^/@]+@"  # a password
+    r"|(?i:https?)://(?!\$\{)[^/@:?]+@"  # a token in the user's place
+    rf"|[?&;]{_SECRET_NAME}=(?!\$\{{)[^&]"
+)
 
 
 def refuse_written_secrets(source: dict[str, Any]) -> None:

@@ -71,7 +71,12 @@ def _derive(cleaner: Cleaner, data: pd.DataFrame, step: Step) -> pd.DataFrame:
     cleaner.account.log(
         f"Derived as {step['as']}" + f" ({step.get('reason')})" * ("reason" in step), step["derive"], cells=cells
     )
-    return _with_column(data, step["derive"], values)
+    name, units = step["derive"], data.attrs.get("units", {})
+    if name in units and "unit" not in step:
+        cleaner.account.log(f"Dropped the unit {units[name]}, which may no longer hold", name)
+    derived = _with_column(data, name, values)
+    derived.attrs["units"] = units | {name: step.get("unit", "")}
+    return derived
 
 
 def _cells_changed(data: pd.DataFrame, name: str, values: pd.Series) -> int:
@@ -95,6 +100,8 @@ def _recode(cleaner: Cleaner, data: pd.DataFrame, step: Step) -> pd.DataFrame:
     name, mapping = step["recode"], step["map"]
     require_columns(data, [name], "recode")
     column = data[name]
+    if kind(column) == "number":
+        mapping = {_as_number(level, name): value for level, value in mapping.items()}
     old = as_category(column)
     known = column.cat.categories if isinstance(column.dtype, pd.CategoricalDtype) else old.cat.categories
     for level in mapping.keys() - set(known):
@@ -114,6 +121,14 @@ def _recode(cleaner: Cleaner, data: pd.DataFrame, step: Step) -> pd.DataFrame:
     return _with_column(data, target, values)
 
 
+def _as_number(level: str, name: str) -> str:
+    """The spelling that a number has as a level."""
+    try:
+        return str(int(level)) if level.lstrip("-").isdigit() else as_text(float(level))
+    except ValueError:
+        raise StudyError(f"The column '{name}' holds numbers, and '{level}' is none.", ("map", level)) from None
+
+
 def _rename(cleaner: Cleaner, data: pd.DataFrame, step: Step) -> pd.DataFrame:
     names = step["rename"]
     require_columns(data, names, "rename")
@@ -123,6 +138,7 @@ def _rename(cleaner: Cleaner, data: pd.DataFrame, step: Step) -> pd.DataFrame:
     for key in ("labels", "units"):
         if key in data.attrs:
             renamed.attrs[key] = {names.get(name, name): text for name, text in data.attrs[key].items()}
+    renamed.attrs["text"] = [names.get(name, name) for name in data.attrs.get("text", [])]
     return renamed
 
 

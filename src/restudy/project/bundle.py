@@ -4,6 +4,7 @@ import hashlib
 import shutil
 import zipfile
 from pathlib import Path
+from typing import Any
 
 from restudy.errors import StudyError
 from restudy.files import RESULTS, checksum, digest, files_in, read_json
@@ -37,8 +38,8 @@ def bundle(studies: list[str] | None, output: Path | None) -> None:
     print(f"Wrote {output}, with {len(files)} files.")
     if withheld:
         print(
-            f"Withheld, with their row-level results: {', '.join(withheld)}. `share: "
-            "true` under `data` includes a source."
+            f"Withheld: {', '.join(withheld)}. `share: "
+            "true` under `data` includes a whole file and its row-level results."
         )
 
 
@@ -54,36 +55,50 @@ def _contents(studies: list[Built]) -> tuple[dict[str, Content], dict[str, str |
     withheld: dict[str, str | None] = {}
     for study in studies:
         files[study.study.path.as_posix()] = study.study.path
-        may_share = {
-            study.study.acquired[name]: bool(source_of(table).get("share"))
-            for name, table in study.study.tables.items()
-        }
+        sources = {study.study.acquired[name]: source_of(table) for name, table in study.study.tables.items()}
+        may_share = {job: bool(source.get("share")) for job, source in sources.items()}
+        open_files = {name for job in may_share if may_share[job] for name in _data_read(job)}
         for job in study.jobs:
-            is_open = _is_shared(job, may_share)
-            files |= _products(job, is_open)
-            for name, sha256 in read_json(job.records.receipt)["read"].items():
-                path = Path(name)
-                if sha256 is None or path.is_relative_to(RESULTS):
-                    continue
-                if path.parts[0] in _CODE_FOLDERS and job.stage != "acquire":
-                    files.setdefault(name, path)
-                elif job.stage == "acquire" or name not in _sources(study):
-                    inside = not path.is_absolute() and ".." not in path.parts
-                    (shared if is_open and inside else withheld)[name] = path if is_open and inside else sha256  # type: ignore[assignment]
+            files |= _products(job, _is_shared(job, may_share, open_files))
+            files |= {name: Path(name) for name in _read(job).keys() - _data_read(job).keys() - files.keys()}
+            # A query, a sheet or a member shares that part, and not what else the file holds.
+            is_part = job in sources and bool(sources[job].keys() & {"sheet", "member"} or _is_sqlite(sources[job]))
+            for name, sha256 in _data_read(job).items():
+                if name in open_files and not (is_part or Path(name).is_absolute() or ".." in Path(name).parts):
+                    shared[name] = Path(name)
+                else:
+                    withheld[name] = sha256
     files = {name: content for name, content in (files | shared).items() if name not in withheld}
     files["README.md"] = readme(studies, withheld, FORMAT).encode()
     return files, withheld
 
 
-def _sources(study: Built) -> set[str]:
-    return {name for job in study.jobs if job.stage == "acquire" for name in read_json(job.records.receipt)["read"]}
+def _is_sqlite(source: dict[str, Any]) -> bool:
+    return source.get("database", "").startswith("sqlite")
 
 
-def _is_shared(job: Job, may_share: dict[Job, bool]) -> bool:
+def _read(job: Job) -> dict[str, str]:
+    """The files other than results that a job opened, with their checksums."""
+    read = read_json(job.records.receipt)["read"]
+    return {name: sha256 for name, sha256 in read.items() if sha256 and not Path(name).is_relative_to(RESULTS)}
+
+
+def _data_read(job: Job) -> dict[str, str]:
+    """Those that are not part of the project's code."""
+    return {
+        name: sha256
+        for name, sha256 in _read(job).items()
+        if job.stage == "acquire" or Path(name).parts[0] not in _CODE_FOLDERS
+    }
+
+
+def _is_shared(job: Job, may_share: dict[Job, bool], open_files: set[str]) -> bool:
     """Whether every source behind a job may be shared. A source that only a variant names may not."""
     if job.stage == "acquire":
         return may_share.get(job, False)
-    return all(_is_shared(need, may_share) for need in job.needs) if job.needs else all(may_share.values())
+    if _data_read(job).keys() - open_files:
+        return False
+    return all(_is_shared(need, may_share, open_files) for need in job.needs) if job.needs else all(may_share.values())
 
 
 def _products(job: Job, is_open: bool) -> dict[str, Content]:

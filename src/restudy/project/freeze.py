@@ -1,6 +1,5 @@
 """restudy freeze"""
 
-import json
 import re
 import tempfile
 from pathlib import Path
@@ -50,13 +49,11 @@ def frozen_files(studies: list[Built]) -> dict[str, bytes]:
 
 def without_rows(folder: Path) -> dict[str, bytes]:
     """The files of a result, less all that describes single units."""
-    private = row_level_files(folder)
-    files = {
-        path.name: path.read_bytes()
-        for path in sorted(folder.iterdir())
-        if path.name not in private and path.name[0] != "."
-    }
-    about = json.loads(files["result.json"])
+    about = read_json(folder / "result.json")
+    names = {"values.json", "checks.json", *(f"{key}.csv" for key in about["tables"])}
+    names |= {f"{key}.{suffix}" for key in about["figures"] for suffix in ("svg", "html")}
+    paths = [folder / name for name in sorted(names - row_level_files(folder))]
+    files = {path.name: path.read_bytes() for path in paths if path.is_file()}
     for table in about["tables"].values():
         table["rows"] = [] if table["row_level"] else table["rows"]
     return files | {"result.json": json_text(about).encode()}

@@ -18,6 +18,7 @@ DEFAULTS = {"eda": "overview", "model": "compare", "inference": "regression"}
 RESERVED = ("clean", "sensitivity")
 _SOURCE_KEYS = ("path", "url", "api", "database", "query", "sha256", "headers", "timeout", "retries", "delay", "stream")
 _STREAM_KEYS = ("path", "stream", "sha256", "format", "separator", "encoding", "decimal", "missing")
+_ROLES = ("id", "group", "weights", "order_by")
 _CREDIT_KEYS = ("credit", "licence", "share")
 
 
@@ -146,6 +147,8 @@ class Study:
         for owner, other in self.tables.items():
             joins = [step for step in other.get("clean", []) if "join" in step]
             keys += [key for step in joins if name in (owner, step["join"]) for key in as_list(step["by"])]
+        for step in reversed(table.get("clean", [])):
+            keys += [old for old, new in step.get("rename", {}).items() if new in keys]
         return sorted(set(keys))
 
     def _analysis(self, stage: str, name: str, entry: dict[str, Any]) -> Job:
@@ -164,7 +167,8 @@ class Study:
             raise StudyError(unknown("table", table, self.tables.keys() - {MAIN}) if table else lacking, ("table",))
         if "data" in method.parameters and source_of(self.tables[table]).get("stream"):
             raise StudyError(f"{method.name} needs the whole table in memory, and this one has `stream`.")
-        declared = {key: entry.get(key, self.tables.get(table, {}).get(key)) for key in DESIGN_KEYS}
+        own = self.tables.get(table, {})
+        declared = {key: entry.get(key, own.get(key)) for key in DESIGN_KEYS}
         ignored = [key for key in ("group", "weights") if takes_data and declared[key] and key not in method.parameters]
         if method.module.startswith("restudy.analyses.eda.") and "group" in ignored:
             ignored.remove("group")  # a description has no split or standard error for a group to change
@@ -189,12 +193,14 @@ class Study:
                     if value is not None and (key in asked or (default_predictors and key != "positive"))
                 },
                 "ignored": ignored,
+                "set_aside": sorted({own[key] for key in _ROLES if own.get(key) not in (None, declared[key])}),
                 "mask_below": mask_below,
                 "by_default": stage not in self.settings,
             },
             origin=self.origin((stage, name), _keys_of(table)),
             needs=[*([self.cleaned[table]] if takes_data else []), *used],
-            modules=[method.module, *(module for job in used for module in job.modules)],
+            modules=[method.module, *_named_modules([options.get("candidates"), options.get("candidate")])]
+            + [module for job in used for module in job.modules],
             output="values.json",
             seed=derive_seed(self.seed, self.name, name),
         )
@@ -208,6 +214,16 @@ class Study:
         if name is not None and name not in self.analyses:
             raise StudyError(unknown("earlier analysis", name, self.analyses), ("uses",))
         return [] if name is None else [self.analyses[name]]
+
+
+def _named_modules(value: Any) -> list[str]:
+    """The modules of the estimators that an option names by their dotted paths, at any depth."""
+    if isinstance(value, dict):
+        return _named_modules([item for key, item in value.items() if key != "name"])
+    if isinstance(value, list):
+        return [module for item in value for module in _named_modules(item)]
+    is_path = isinstance(value, str) and "." in value and all(map(str.isidentifier, value.split(".")))
+    return [value.rpartition(".")[0]] if is_path else []
 
 
 def _keys_of(table: str) -> Where:
@@ -227,7 +243,8 @@ def _check_stream(table: dict[str, Any]) -> None:
     """A streamed table is never whole in memory, so most rules cannot be applied to it."""
     refused = [key for key in table["data"] if key not in (*_STREAM_KEYS, *_CREDIT_KEYS)]
     refused += [key for key in ("clean", "unique") if table.get(key)]
-    refused += [name for name, rules in table.get("columns", {}).items() if rules != {"type": "number"}]
+    for name, rules in table.get("columns", {}).items():
+        refused += [f"`{key}` from {name}" for key, value in rules.items() if (key, value) != ("type", "number")]
     if refused:
         raise StudyError(
             f"With `stream`, a column can only be declared a number, and no rule applies. Remove {listing(refused)}.",

@@ -11,7 +11,8 @@ _PACKING_FACTOR = 5
 
 
 def memory_mb(job: Job | None, attempt: int) -> int:
-    return round(1000 + 12 * _data_mb(job)) * 2 ** (attempt - 1)
+    streams = job is not None and all(source.settings["source"].get("stream") for source in _sources(job))
+    return round(1000 + (0 if streams else 12) * _data_mb(job)) * 2 ** (attempt - 1)
 
 
 def minutes(job: Job | None, attempt: int) -> int:

@@ -40,9 +40,12 @@ def variant_jobs(study: Study) -> tuple[list[Job], Job | None]:
                 f"{place(study.path, ('variants', name))}: A variant must change an inference analysis, or one that it "
                 "names, and cannot add an analysis that the study lacks."
             )
+        title = changes.get("title", name.replace("_", " "))
+        if title in ("Main analysis", *(row[1] for row in compared)):
+            raise StudyError(f"{place(study.path, ('variants', name))}: The title '{title}' is taken.")
         for analysis, job in differing.items():
             jobs += _with_needs(job)
-            compared.append((analysis, changes.get("title", name.replace("_", " ")), job))
+            compared.append((analysis, title, job))
     if not compared:
         return [], None
     bases = [(name, "Main analysis", study.analyses[name]) for name in dict.fromkeys(row[0] for row in compared)]
@@ -79,7 +82,8 @@ def _shared(variant: Study, study: Study) -> dict[Job, Job]:
 
 
 def _work(job: Job) -> tuple[Any, ...]:
-    return job.task, job.settings | {"by_default": None}, job.seed, job.needs
+    """As text, since the order of a mapping such as `levels` matters."""
+    return job.task, repr(job.settings | {"by_default": None}), job.seed, job.needs
 
 
 def _with_needs(job: Job) -> list[Job]:

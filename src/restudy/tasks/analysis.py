@@ -12,7 +12,7 @@ from restudy.batches import Batches
 from restudy.columns import require_columns, usable_predictors
 from restudy.errors import StudyError, TooLittleData, listing
 from restudy.reporting.store import store
-from restudy.result import Check, Result
+from restudy.result import Check, Result, Table
 from restudy.tasks.options import checked_options
 from restudy.tasks.task import Task, import_function, seed_global_generators
 
@@ -35,11 +35,18 @@ def run(task: Task) -> None:
             raise
         remedy = "Collect more rows, or set this stage to {} in the study file."
         result = Result(checks=[Check("enough_data", False, f"This analysis did not run. {error}", remedy)])
+    if in_batches:  # there are no rows at hand to compare a table with
+        result = replace(result, tables={key: _row_level_by_default(table) for key, table in result.tables.items()})
     if ignored := settings["ignored"]:
         finding = f"The study declares {listing(ignored)}, which {settings['function']} does not take."
         remedy = f"Give it a parameter named {ignored[0]}, or add '{ignored[0]}: null' to its entry if it needs none."
         result = replace(result, checks=[*result.checks, Check("design_honoured", False, finding, remedy)])
     store(result, task.product, data, settings["mask_below"])
+
+
+def _row_level_by_default(given: Any) -> Table:
+    table = given if isinstance(given, Table) else Table(given)
+    return replace(table, row_level=table.row_level is not False)
 
 
 def call(
@@ -51,6 +58,9 @@ def call(
     data, batches = (
         (table.header, table) if isinstance(table, Batches) else (table, None if table is None else Batches(table))
     )
+    if data is not None and settings["set_aside"]:
+        data = data.copy(deep=False)
+        data.attrs["set_aside"] = settings["set_aside"]
     available = {"data": data, "batches": batches, "rng": np.random.default_rng(seed), "used": used or {}}
     available |= {"mask_below": settings["mask_below"]} | _design(data, settings["design"], parameters)
     arguments = {name: value for name, value in available.items() if name in parameters}

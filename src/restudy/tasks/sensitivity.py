@@ -5,12 +5,13 @@ import math
 import numpy as np
 import pandas as pd
 
+from restudy.errors import listing
 from restudy.formula import INTERCEPT
 from restudy.reporting import figures
 from restudy.reporting.numbers import number, with_interval
 from restudy.reporting.store import store
 from restudy.reporting.stored import Stored
-from restudy.result import Figure, Result, Table
+from restudy.result import Check, Figure, Result, Table
 from restudy.tasks.task import Task
 
 _LIMITS = ["estimate", "conf_low", "conf_high"]
@@ -20,10 +21,13 @@ _MOST_PANELS = 12
 def run(task: Task) -> None:
     results = list(map(Stored, task.needs))
     labelled = list(zip(task.settings["results"], results, strict=True))
+    mains = {analysis: result for (analysis, _), result in reversed(labelled)}
+    moved = {(analysis, variant): _new_references(result, mains[analysis]) for (analysis, variant), result in labelled}
     rows = [
         (analysis, variant, result.values.get("n"), *row)
         for (analysis, variant), result in labelled
         for row in _estimates(result)
+        if not any(f"{factor}[" in str(row[0]) for factor in moved[analysis, variant])
     ]
     frame = pd.DataFrame(rows, columns=["analysis", "variant", "n", "term", *_LIMITS]).astype(
         dict.fromkeys(_LIMITS, float)
@@ -57,7 +61,8 @@ def run(task: Task) -> None:
     display = pd.DataFrame(lines, columns=["Term and variant", "n", "Estimate (CI)"])
     signed = [group.estimate.dropna() for _, group in groups]
     flips = sum(estimates.min() < 0 < estimates.max() for estimates in signed)
-    variants = frame.variant.nunique() - 1
+    names = list(dict.fromkeys(variant for (_, variant), _ in labelled))[1:]
+    variants = len(names)
     failed = [
         f"{variant} ({check['id'].replace('_', ' ')})"
         for (analysis, variant), result in labelled
@@ -77,13 +82,32 @@ def run(task: Task) -> None:
             )
         },
         figures={"estimates": _figure(titles, [group for _, group in groups], caption)} if groups else {},
+        checks=[
+            Check(
+                "same_reference",
+                False,
+                f"Under {variant}, {analysis} has another reference level for {listing(factors)}, "
+                "so those contrasts are left out.",
+                "Put a level that every variant keeps first in `levels`. Until then, "
+                "terms that interact with it differ in meaning too.",
+                about="estimates",
+            )
+            for (analysis, variant), factors in moved.items()
+            if factors
+        ],
         summary=(
             f"Across the main analysis and {variants} variant{'s' * (variants > 1)}, "
             f"{flips or 'none'} of {len(groups)} estimates changed sign."
         ),
-        methods=f"We repeated the analysis under these variants: {'; '.join(frame.variant.unique()[1:])}.",
+        methods=f"We repeated the analysis under these variants: {'; '.join(names)}.",
     )
     store(result, task.product, None)
+
+
+def _new_references(result: Stored, main: Stored) -> list[str]:
+    """The categories whose reference level is not that of the main analysis."""
+    references = {key: level for key, level in result.values.items() if key.endswith(".reference")}
+    return [key.removesuffix(".reference") for key, level in references.items() if main.values.get(key, level) != level]
 
 
 def _estimates(result: Stored) -> list[tuple[object, ...]]:

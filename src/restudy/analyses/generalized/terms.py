@@ -66,7 +66,7 @@ def effects_of(design: Design, x: np.ndarray, fits: dict[str, pd.DataFrame], sca
 class Report:
     """The values, tables and forest plot that `regression` gives, for any other model's effects."""
 
-    values: dict[str, float]
+    values: dict[str, Any]
     tables: dict[str, Table]
     figures: dict[str, Figure]
 
@@ -76,7 +76,7 @@ class Report:
         stored = Table(effects.main[columns], "The coefficients, on the link scale.", shown=False, row_level=False)
         forest = effects.forest(caption)
         return cls(
-            term_values(effects.main, effects.scale),
+            term_values(effects.main, effects.scale) | effects.references(),
             {"effects": effects.table(caption, note), "coefficients": stored},
             {"forest": forest} if forest else {},
         )

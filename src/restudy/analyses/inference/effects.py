@@ -118,6 +118,9 @@ class Effects:
         names = [self.words(row.position) for row in rows.itertuples()]
         return rows.assign(name=names).sort_values("statistic", key=abs, ascending=False, kind="stable")
 
+    def references(self) -> dict[str, str]:
+        return {f"{name}.reference": levels[0] for name, levels in self.design.levels.items()}
+
     def forest(self, caption: str) -> Figure | None:
         readable = self._readable()
         rows = readable.head(_MOST_DRAWN).sort_index()

@@ -14,6 +14,7 @@ from restudy.formula import Formula
 _ROWS_PER_LEVEL = 10
 _ALWAYS_AFFORDABLE_LEVELS = 4
 _MOST_LEVELS = 50
+_ANY_COLUMN = "\0"  # shows whether a formula has a dot
 
 
 def choose_formula(
@@ -26,7 +27,7 @@ def choose_formula(
         raise StudyError("There is nothing to explain. Give an `outcome`, or a `formula` such as y ~ a + b.")
     require_columns(data, response.columns, "formula" if text else "outcome")
     left_out: dict[str, str] = {}
-    if text is None or "." in text.replace("~", " ").replace("+", " ").split():
+    if text is None or _ANY_COLUMN in Formula.parse(text, [_ANY_COLUMN]).columns:
         chosen, left_out = usable_predictors(data, predictors, [*roles, outcome, *response.columns])
         if predictors is None:
             known = data.dropna(subset=list(response.columns))

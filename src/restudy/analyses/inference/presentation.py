@@ -12,7 +12,7 @@ from restudy.analyses.checks import sentences
 from restudy.analyses.inference import diagnostics, marginal
 from restudy.analyses.inference.effects import Effects, Scale, readable_steps, term_values
 from restudy.analyses.inference.estimation import Estimates, Sample
-from restudy.columns import label
+from restudy.columns import as_category, label
 from restudy.errors import listing
 from restudy.formula import Design, Formula
 from restudy.reporting.numbers import counted, percent
@@ -49,7 +49,7 @@ def present(fitted: Fitted, errors: str, left_out: str, mask_below: int) -> Resu
     """`errors` describes the standard errors, and `left_out` the predictors that are not in the model."""
     design, sample, found = fitted.design, fitted.sample, fitted.found
     name, scale = _MODELS[sample.family]
-    rare = _rare_columns(fitted.x, mask_below)
+    rare = _rare_columns(fitted.x, mask_below) + _against_rare_references(fitted, mask_below)
     fits = _fits(fitted, rare)
     effects = Effects(design, fits, readable_steps(fitted.x, design), scale, sample.level)
     target, what = _describe_outcome(fitted.rows, design.formula, sample)
@@ -80,7 +80,7 @@ def present(fitted: Fitted, errors: str, left_out: str, mask_below: int) -> Resu
             )
     if sample.family == "gaussian" and isinstance(found.fit, GeneralizedFit):
         drawn["residuals"] = diagnostics.residual_figure(found.fit, target)
-    values = _values(sample, found) | term_values(effects.main, scale)
+    values = _values(sample, found) | term_values(effects.main, scale) | effects.references()
     if "Imputed" in fits:
         values |= {
             f"imputed.{key}": value
@@ -153,6 +153,16 @@ def _rare_columns(x: np.ndarray, below: int) -> list[int]:
         for position, count in enumerate(counts)
         if 0 < count < below or (0 < len(x) - count < below and x[:, position].max() == 1)
     ]
+
+
+def _against_rare_references(fitted: Fitted, below: int) -> list[int]:
+    """The columns that describe a rare reference level, or compare another level with it."""
+    design, terms = fitted.design, set[tuple[str, ...]]()
+    for name, levels in design.levels.items() if below else ():
+        if (as_category(design.formula.factors[name](fitted.rows)) == levels[0]).sum() < below:
+            within = [term for term in design.formula.terms if name in term]
+            terms |= {*within, *(tuple(other for other in term if other != name) for term in within)}
+    return [position for position, coefficient in enumerate(design.coefficients) if coefficient.term in terms]
 
 
 def _describe_outcome(rows: pd.DataFrame, model: Formula, sample: Sample) -> tuple[str, str]:
