@@ -40,7 +40,9 @@ def diagrams_as_vectors(rng: np.random.Generator) -> Result:
             lines[0].set_label(("Largest tent", "Second largest")[k])
         curve_axes[position].set(title=name, xlabel="Scale")
         mean_image = images[own].mean(axis=0).reshape(20, 20)
-        shading = pixel_axes[position].imshow(mean_image, extent=(0, 1.5, 0, 1.5), origin="lower", vmax=images.max())
+        shading = pixel_axes[position].imshow(
+            mean_image, extent=(0, 1.5, 0, 1.5), origin="lower", vmin=0, vmax=images.max()
+        )
         pixel_axes[position].set(title=name, xlabel="Birth", ylabel="Length of the bar")
     curve_axes[0].set_ylabel("Height")
     curve_axes[1].legend()
@@ -85,7 +87,8 @@ def image_patches(rng: np.random.Generator) -> Result:
     figures.points(left, scores[:, 0], scores[:, 1])
     for x, y in circle(10).tolist():
         nearest = dense[np.argmax(scores[:, :2] @ np.array([x, y]))].reshape(3, 3)
-        left.imshow(nearest, cmap="gray", extent=(1.3 * x - 0.12, 1.3 * x + 0.12, 1.3 * y - 0.12, 1.3 * y + 0.12))
+        box = (1.3 * x - 0.12, 1.3 * x + 0.12, 1.3 * y - 0.12, 1.3 * y + 0.12)
+        left.imshow(nearest, cmap="gray", vmin=-0.7, vmax=0.9, extent=box)
     left.set(xlim=(-1.5, 1.5), ylim=(-1.5, 1.5), xlabel="First component", ylabel="Second component")
     draw_barcode(right, barcode)
     caption = "The densest patches on two principal components, ten of them drawn, and the barcode of 150 landmarks."

@@ -84,7 +84,7 @@ def _rips_against_cech(corners: np.ndarray, scale: float) -> Figure:
 
 
 def glued_square(twisted: bool) -> list[Simplex]:
-    """A grid of 3 × 3 squares cut into triangles, with opposite sides glued: a torus, or with a twist a Klein bottle."""
+    """A triangulated 3 × 3 grid with opposite sides glued: a torus, or with a twist a Klein bottle."""
 
     def vertex(i: int, j: int) -> int:
         return 3 * (i % 3) + (-j if twisted and i == 3 else j) % 3
