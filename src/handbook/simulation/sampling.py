@@ -139,7 +139,7 @@ def resampled_extremes(rng: np.random.Generator, *, sizes: list[int], samples: i
         never, doubled = share == 0, share >= 0.02
         values |= estimate_values(**{f"never_{size}": never, f"doubled_{size}": doubled})
         rows.append((size, share.mean(), never.mean(), 0.99**size, doubled.mean()))
-    columns = ["Sample size", "Mean share extreme", "Samples giving none", "Exact", "Samples giving 2% or more"]
+    columns = ["Sample size", "Mean share extreme", "Samples giving none", "In theory", "Samples giving 2% or more"]
     caption = (
         f"{samples:,} samples of each size, each resampled {draws:,} times. The true share of extremes is 0.01. "
         f"The shares of samples have a Monte Carlo error of at most {0.5 / samples**0.5:.3f}."

@@ -60,7 +60,7 @@ def importance_sampling(
         for name, importance in designs.items()
     }
     frame = pd.DataFrame(found).T.reset_index()
-    frame.columns = ["Design", "Bias", "Its Monte Carlo error", "SD", "Share missing", "Hoeffding bound"]
+    frame.columns = ["Design", "Bias", "Its Monte Carlo error", "SD", "Share that miss", "Hoeffding bound"]
     caption = f"{replications:,} samples of {draws} rows. An estimate misses if it is off by {number(error)} or more."
     return Result(
         values={"mean": truth, "mean_bound": bounds.mean(), "largest_bound": bounds.max()}
