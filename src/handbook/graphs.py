@@ -75,7 +75,7 @@ def removal_times(rng: np.random.Generator) -> Result:
         for size in (32, 64, 128):
             chances = np.where(np.eye(4), 24, 2) / size
             graph = igraph.Graph.Preference(size, [1] * 4, chances.tolist())
-            row = {"vertices": size, "edges": graph.ecount()}
+            row: dict[str, float] = {"vertices": size, "edges": graph.ecount()}
             for name, detect in {
                 "Girvan–Newman": graph.community_edge_betweenness,
                 "Louvain": graph.community_multilevel,

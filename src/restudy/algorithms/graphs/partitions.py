@@ -74,7 +74,8 @@ def fiedler_split(adjacency: np.ndarray) -> tuple[float, np.ndarray]:
 def recursive_bisection(adjacency: np.ndarray, parts: int) -> np.ndarray:
     """Split the part with the smallest second eigenvalue, until there are `parts`. Returns the labels."""
     labels = np.zeros(len(adjacency), int)
-    offers, fresh = [], [np.arange(len(adjacency))]
+    offers: list[tuple[float, np.ndarray, np.ndarray]] = []
+    fresh = [np.arange(len(adjacency))]
     for label in range(1, parts):
         for members in fresh:
             if len(members) > 1:

@@ -8,7 +8,7 @@ from scipy.sparse.csgraph import connected_components
 
 from restudy.algorithms.graphs import ranking
 from restudy.analyses.graphs.drawing import drawings, layout
-from restudy.analyses.graphs.edges import Graph, ranked, ranking_tables, read_graph, require_at_most, sizes
+from restudy.analyses.graphs.edges import HEADINGS, Graph, ranked, ranking_tables, read_graph, require_at_most, sizes
 from restudy.columns import as_text
 from restudy.errors import StudyError, unknown
 from restudy.reporting import figures
@@ -66,7 +66,9 @@ def pagerank(
         values |= {"suspect": suspects["vertex"].iloc[0], "gap": suspects["gap"].iloc[0]}
         values["next_gap"] = suspects["gap"].iloc[1]
         checks.append(_converged("TrustRank", trust))
-        tables["suspects"] = Table(suspects, "Where PageRank most exceeds TrustRank.", row_level=True)
+        tables["suspects"] = Table(
+            suspects.rename(columns=HEADINGS), "Where PageRank most exceeds TrustRank.", row_level=True
+        )
         pictures["trust"] = _trust_figure(frame)
     frame = ranked(frame, "pagerank")
     first, score = frame.iloc[0][["vertex", "pagerank"]]

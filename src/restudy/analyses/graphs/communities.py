@@ -49,7 +49,8 @@ def graph_communities(
     source: The column with one end of each edge.
     target: The column with the other end.
     strength: A column of numbers that are larger for closer ties. Girvan-Newman uses it only to cut its tree.
-    algorithms: Default: all that suit the graph's size. The most edges are 2,000,000 for louvain, 200,000 for fast_greedy, 1,500 for girvan_newman and 50,000 for the others.
+    algorithms: Default: all that suit the graph's size. The most edges are 2,000,000 for louvain, 200,000 for
+        fast_greedy, 1,500 for girvan_newman and 50,000 for the others.
     rewirings: How many random graphs with the same degrees are searched too, to see what chance gives. 0 skips this.
     """
     graph = read_graph(data, source, target, strength, about="comparison")
@@ -195,7 +196,7 @@ def _beats_rewired(network: igraph.Graph, rewirings: int, rng: np.random.Generat
         observed = network.community_multilevel().modularity
         chance = [rewired(network).community_multilevel().modularity for _ in range(rewirings)]
     finding = (
-        f"Counting all edges alike, a run of Louvain reaches a modularity of {observed:.2f} here, and "
+        f"Counting all edges alike, a fresh run of Louvain reaches a modularity of {observed:.2f} here, and "
         f"{min(chance):.2f} to {max(chance):.2f} in {counted(rewirings, 'random graph')} with the same degrees."
     )
     remedy = "The pattern of edges gives no sign of communities. Treat them as a convenient division only."

@@ -4,6 +4,7 @@ import random
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 import igraph
 import numpy as np
@@ -16,6 +17,7 @@ from restudy.errors import StudyError, TooLittleData, listing
 from restudy.reporting.numbers import counted
 from restudy.result import Check, Table
 
+HEADINGS = {"pagerank": "PageRank", "trustrank": "TrustRank"}
 _LEADERS = 12
 
 
@@ -38,7 +40,7 @@ class Graph:
         return self.adjacency.tocoo() if self.directed else sparse.triu(self.adjacency, format="coo")
 
     @property
-    def counts(self) -> dict[str, int]:
+    def counts(self) -> dict[str, Any]:
         return {"vertices": self.size, "edges": self.edges.nnz}
 
     def to_igraph(self) -> igraph.Graph:
@@ -121,6 +123,6 @@ def ranking_tables(frame: pd.DataFrame, caption: str) -> dict[str, Table]:
     """The first rows for the report, and all of them for the file."""
     note = f"The first {_LEADERS} of {len(frame):,}." if len(frame) > _LEADERS else ""
     return {
-        "leaders": Table(frame.head(_LEADERS), caption, note, row_level=True),
+        "leaders": Table(frame.head(_LEADERS).rename(columns=HEADINGS), caption, note, row_level=True),
         "vertices": Table(frame, caption, shown=False, row_level=True),
     }

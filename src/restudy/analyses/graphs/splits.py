@@ -137,7 +137,7 @@ def modularity_search(
     members = pd.DataFrame({"vertex": graph.names, "side": by_size(found[frame["best"].argmax()]) + 1})
     return Result(
         values=graph.counts
-        | {moves.lower(): best for moves, best in frame.groupby("moves")["best"].max().items()}
+        | {f"{moves}.{start.replace(' ', '_')}".lower(): best for moves, start, _, best, _ in rows}
         | {"louvain": partitions.modularity(graph.adjacency, louvain), "louvain_communities": louvain.max() + 1},
         tables={
             "searches": Table(frame, "The modularity of each search's first and best split.", row_level=False),
@@ -203,6 +203,6 @@ def spanning_tree_clusters(data: pd.DataFrame, *, columns: list[str], k: int = 2
 
 
 def _spectrum(matrix: np.ndarray) -> np.ndarray:
-    """The eigenvalues in rising order, with those that are zero but for round-off set to zero."""
+    """The eigenvalues in rising order, cleared of round-off."""
     values = np.linalg.eigvalsh(matrix)
-    return np.where(values > _ZERO * values[-1], values, 0)
+    return np.array([float(f"{value:.12g}") if value > _ZERO * values[-1] else 0.0 for value in values])
