@@ -9,9 +9,9 @@ tables:
   countries:
     data: data/examples/eda/countries.csv
     columns:
-      millions: {label: Population, unit: millions}
+      population: {unit: millions}
     clean:
-      - derive: {millions: population / 1000000}
+      - {derive: population, as: population / 1000000}
   words:
     data: data/examples/distances/austen.csv
     clean:
@@ -31,8 +31,8 @@ eda:
   cancellation: {method: handbook.streaming.samples.cancellation, table: cards, column: balance}
   sampled_shares: {method: handbook.streaming.samples.sample_as_sketch}
   reservoirs: {method: handbook.streaming.samples.reservoir_rates}
-  continents: {method: stream_sample, table: countries, columns: [continent, country], scheme: priority, amount: millions, size: 40, batch_rows: 50}
-  priorities: {method: handbook.streaming.samples.priority_trials, table: countries, amount: millions, by: continent, size: 40}
+  continents: {method: stream_sample, table: countries, columns: [continent, country], scheme: priority, amount: population, size: 40, batch_rows: 50}
+  priorities: {method: handbook.streaming.samples.priority_trials, table: countries, amount: population, by: continent, size: 40}
   hashes: {method: handbook.streaming.counting.hash_families}
   audit: {method: handbook.streaming.counting.audit, table: words, column: word}
   common_words: {method: heavy_hitters, table: words, column: word, share: 0.015, epsilon: 0.005, batch_rows: 1000}
