@@ -40,6 +40,7 @@ def low_rank_trials(
         )
         finding = f"With {size} rows, {np.sum(errors <= bound)} of {repeats} runs are within the bound."
         checks.append(Check(key, np.mean(errors <= bound) >= 0.9, finding, "Keep more rows.", about=key))
+    tables["exact"] = _beside_svd(matrix, rank)
     stretches, figure = _embedding(matrix[:, np.argsort(-matrix.var(axis=0))[:8]], rng)
     return Result(
         values={"best": best, "norm": norm},
@@ -47,6 +48,15 @@ def low_rank_trials(
         figures={"embedding": figure},
         checks=checks,
     )
+
+
+def _beside_svd(matrix: np.ndarray, rank: int) -> Table:
+    squares, vectors = matrices.spectrum(matrices.gram(np.array_split(matrix, 10)))
+    _, values, directions = np.linalg.svd(matrix, full_matrices=False)
+    cosines = np.abs(np.diag(directions @ vectors))
+    table = pd.DataFrame({"eigenvalue": squares, "squared_singular_value": values**2, "cosine_of_vectors": cosines})
+    table.insert(0, "direction", table.index + 1)
+    return Table(table.head(rank), "The sum over ten batches beside the SVD of the whole table.", row_level=False)
 
 
 def _embedding(matrix: np.ndarray, rng: np.random.Generator) -> tuple[pd.DataFrame, Figure]:

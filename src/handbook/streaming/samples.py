@@ -107,7 +107,7 @@ def priority_trials(
             by: levels,
             "true_total": np.bincount(codes, weights),
             "mean_estimate": np.mean(totals, axis=0),
-            "monte_carlo_error": np.std(totals, axis=0, ddof=1) / math.sqrt(repeats),
+            "Monte Carlo error": np.std(totals, axis=0, ddof=1) / math.sqrt(repeats),
         }
     )
     remedy = "The sampler is at fault."
