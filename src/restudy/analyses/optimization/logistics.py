@@ -1,0 +1,207 @@
+"""What to ship, pack, deliver and offer, each from its natural table."""
+
+import numpy as np
+import pandas as pd
+
+from restudy.algorithms.optimization import routing
+from restudy.algorithms.optimization.programme import OPTIMAL, Builder, conflict, solve_with_prices
+from restudy.analyses.optimization.inputs import require_positive, whole_table
+from restudy.columns import as_text, label
+from restudy.errors import StudyError, listing, unknown
+from restudy.reporting import figures
+from restudy.reporting.numbers import counted, number
+from restudy.result import Check, Figure, Result, Table
+
+_MOST_EXACT, _MOST_CLIENTS = 25, 1000
+
+
+def transportation_plan(
+    data: pd.DataFrame, *, source: str, destination: str, cost: str, supply: str, demand: str
+) -> Result:
+    """Find the cheapest shipments that meet every demand within every supply.
+
+    Each row is a lane that may be used. Whole supplies and demands give whole shipments.
+
+    source: where the lane begins
+    destination: where it ends
+    cost: the cost of each unit shipped along it
+    supply: the most that the source can send, the same in each of its rows
+    demand: what the destination needs, the same in each of its rows
+    """
+    lanes = whole_table(data, [source, destination], [cost, supply, demand])
+    builder, places = Builder(), []
+    flow = builder.variables((len(lanes),), lanes[cost].to_numpy())
+    for role, key, amount in [("source", source, supply), ("destination", destination, demand)]:
+        for place, rows in lanes.groupby(key, sort=False):
+            if rows[amount].nunique() > 1:
+                raise StudyError(f"The column '{amount}' must be the same in every row for {place}.")
+            size = rows[amount].iloc[0]
+            builder.require([(flow[rows.index], 1)], size if role == "destination" else -np.inf, size)
+            places.append((place, role, size))
+    model, ends = builder.build(), pd.DataFrame(places, columns=["place", "role", "limit"])
+    if model.solve().status != OPTIMAL:
+        totals = ends.groupby("role")["limit"].sum()
+        if totals["destination"] > totals["source"]:
+            raise StudyError(f"Demand is {number(totals['destination'])}, and supply only {number(totals['source'])}.")
+        short = ends.iloc[conflict(model)].query("role == 'destination'").place
+        raise StudyError(f"The plan is infeasible: the lanes into {listing(short)} do not reach enough supply.")
+    shipped, prices = solve_with_prices(model)
+    flows = lanes[[source, destination]].assign(shipped=shipped, lane_cost=shipped * model.cost)[shipped > 1e-9]
+    ends = ends.assign(shipped=model.matrix @ shipped, shadow_price=prices + 0)
+    note = "A shadow price is the change in cost for one more unit. At a tie it may hold in one direction only."
+    return Result(
+        values={"cost": model.cost @ shipped, "lanes_used": len(flows), "lanes": len(lanes)},
+        tables={
+            "flows": Table(flows.reset_index(drop=True), "The cheapest shipments.", row_level=False),
+            "places": Table(ends, "Supplies and demands.", note, row_level=False),
+        },
+        summary=f"The cheapest plan costs {number(model.cost @ shipped, 6)} and uses {counted(len(flows), 'lane')}.",
+        methods="The transportation problem was solved as a linear programme by HiGHS.",
+    )
+
+
+def knapsack_selection(
+    data: pd.DataFrame, *, item: str, value: str, size: str, capacity: float, seconds: float = 60
+) -> Result:
+    """Choose the most valuable items that fit, beside the greedy choice that may split one.
+
+    item: the column that names the items
+    value: what an item is worth
+    size: how much of the capacity it takes
+    capacity: the limit on the total size
+    seconds: how long the solver may take to prove an optimum
+    """
+    require_positive(capacity=capacity)
+    items = whole_table(data, [item], [value, size])
+    worth, room = items[value].to_numpy(), items[size].to_numpy()
+    builder = Builder()
+    take = builder.variables(worth.shape, -worth, upper=1, integer=True)
+    builder.require(list(zip(take, room, strict=True)), high=capacity)
+    chosen = builder.build().solve(seconds).x > 0.5
+
+    density = np.divide(worth, room, out=np.full(len(room), np.inf), where=room > 0)
+    order, share = np.argsort(-density, kind="stable"), np.empty(len(room))
+    left = capacity - (room[order].cumsum() - room[order])
+    share[order] = np.divide(left, room[order], out=np.ones(len(room)), where=room[order] > 0).clip(0, 1)
+    table = items.assign(chosen=chosen, greedy_share=share).iloc[order].reset_index(drop=True)
+    return Result(
+        values={
+            "optimum": worth @ chosen,
+            "size": room @ chosen,
+            "fractional": worth @ share,
+            "greedy_whole": worth @ (share > 1 - 1e-12),
+        },
+        tables={"items": Table(table, "The items, by falling value for their size.", row_level=True)},
+        summary=f"The best choice has {counted(chosen.sum(), 'item')} and is worth {number(worth @ chosen, 6)}.",
+        methods="The 0-1 knapsack problem was solved to proven optimality by HiGHS.",
+    )
+
+
+def vehicle_routes(
+    data: pd.DataFrame,
+    *,
+    stop: str,
+    x: str,
+    y: str,
+    demand: str,
+    depot: str | int,
+    vehicles: int,
+    capacity: float,
+    exact: bool = True,
+    seconds: float = 60,
+) -> Result:
+    """Find the shortest round trips from a depot that serve every client within the vehicles' capacity.
+
+    Distances are straight lines, so project longitude and latitude first.
+
+    stop: the column that names the depot and the clients
+    x: the first coordinate
+    y: the second coordinate, in the same unit
+    demand: what a client receives, and 0 for the depot
+    depot: the depot's name
+    vehicles: the most vehicles that may be used
+    capacity: what one vehicle carries
+    exact: prove the optimum (at most 25 clients, and slow beyond 12), or else search locally (at most 1,000)
+    seconds: how long the solver may take to prove an optimum
+    """
+    require_positive(vehicles=vehicles, capacity=capacity)
+    stops = whole_table(data, [stop], [demand], [x, y]).set_index(stop)
+    if (home := as_text(depot)) not in stops.index:
+        raise StudyError(unknown("stop", home, stops.index), ("depot",))
+    stops = stops.loc[[home, *stops.index.drop(home)]]
+    places, needs = stops[[x, y]].to_numpy(), stops[demand].to_numpy()
+    if needs[0] or not needs[1:].all():
+        raise StudyError(f"The column '{demand}' must be 0 for the depot, and above 0 for every client.")
+    if len(stops) - 1 > (_MOST_EXACT if exact else _MOST_CLIENTS):
+        raise StudyError(f"The limit is {_MOST_EXACT} clients, or {_MOST_CLIENTS:,} with `exact: false`.")
+    distance = np.linalg.norm(places[:, None] - places, axis=2)
+    problem = (distance, needs, vehicles, capacity)
+    routes = routing.exact_routes(*problem, seconds) if exact else routing.relocated_routes(*problem)
+    if routes is None:
+        raise StudyError(
+            f"{'There is' if exact else 'The search found'} no way to load {counted(vehicles, 'vehicle')} of capacity "
+            f"{number(capacity)}: the demands total {number(needs.sum())}, and the largest is {number(needs.max())}."
+        )
+    if sorted(client for route in routes for client in route) != list(range(1, len(stops))):
+        raise StudyError("Some demands are too small beside the capacity for the solver. Set `exact: false`.")
+    trips = pd.DataFrame(
+        [
+            (vehicle, " → ".join(stops.index[route]), needs[route].sum(), routing.length(distance, [route]))
+            for vehicle, route in enumerate(routes, 1)
+        ],
+        columns=["vehicle", "route", "load", "distance"],
+    )
+    figure, axes = figures.canvas(width=4.6, height=3.6, aspect="equal")
+    for route in routes:
+        axes.plot(*places[[0, *route, 0]].T, marker="o")
+    for name, place in zip(stops.index, places if len(stops) <= 40 else places[:1], strict=False):
+        axes.annotate(figures.shorten(name, 16), place, xytext=(4, 4), textcoords="offset points")
+    axes.set(xlabel=label(data, x), ylabel=label(data, y))
+    total = trips["distance"].sum()
+    unproven = Check("optimal", False, "Local search does not prove these routes shortest.", "Try `exact: true`.")
+    return Result(
+        values={"distance": total, "vehicles": len(routes), "clients": len(stops) - 1},
+        tables={"routes": Table(trips, "The routes, each from the depot and back.", row_level=True)},
+        figures={"map": Figure(figure, "One loop for each vehicle.", "Loops that meet at the depot.", row_level=True)},
+        checks=[] if exact else [unproven],
+        summary=f"The routes use {counted(len(routes), 'vehicle')} and have a total length of {number(total, 4)}.",
+        methods="The arc model with cumulative loads was solved to proven optimality by HiGHS."
+        if exact
+        else "Clients were inserted where they cost least, then relocated until no move shortened the routes.",
+    )
+
+
+def most_profitable_assortment(
+    data: pd.DataFrame, *, product: str, profit: str, utility: str, most: int | None = None
+) -> Result:
+    """Choose the products to offer when customers choose by a multinomial logit.
+
+    A customer buys an offered product with probability exp(u) / (1 + the sum of exp(u) over the offer). The
+    utilities are taken as known.
+
+    product: the column that names the products
+    profit: the profit from one sale
+    utility: the product's mean utility, where buying nothing has 0
+    most: the most products that can be shown
+    """
+    require_positive(most=most)
+    products = whole_table(data, [product], [], [profit, utility])
+    if products[utility].abs().max() > 30:
+        raise StudyError(f"The column '{utility}' must hold log odds against buying nothing, between -30 and 30.")
+    margin, appeal = products[profit].to_numpy(), np.exp(products[utility].to_numpy())
+    offered, best = np.zeros(len(margin), bool), 0.0
+    while True:
+        # An offer earns more than `best` exactly when its gains sum to more than `best` (Dinkelbach's method).
+        gain = appeal * (margin - best)
+        candidate = (gain > 0) & np.isin(np.arange(len(gain)), np.argsort(-gain, kind="stable")[:most])
+        earned = margin @ (appeal * candidate) / (1 + appeal @ candidate)
+        if earned <= best:
+            break
+        offered, best = candidate, earned
+    table = products.assign(offered=offered, share_buying=appeal * offered / (1 + appeal @ offered))
+    return Result(
+        values={"profit": best, "offered": offered.sum(), "profit_offering_all": margin @ appeal / (1 + appeal.sum())},
+        tables={"offer": Table(table, "The most profitable offer.", row_level=True)},
+        summary=f"Offering {counted(offered.sum(), 'product')} earns {number(best)} for each customer.",
+        methods="Expected profit under the multinomial logit was maximized exactly by Dinkelbach's method.",
+    )
