@@ -51,7 +51,10 @@ def _fits(rng: np.random.Generator) -> Table:
     models = {
         "Least squares": (squares, np.linalg.lstsq(X, y)[0]),
         "Lasso": (squares + penalty * cp.norm1(w), Lasso(penalty, fit_intercept=False, tol=1e-10).fit(X, y).coef_),
-        "Linear SVM": (cp.sum_squares(w) / 2 + hinge, SVC(kernel="linear", tol=1e-8).fit(X, side).coef_[0]),
+        "Linear SVM": (
+            cp.sum_squares(w) / 2 + hinge,
+            SVC(kernel="linear", tol=1e-8, random_state=0).fit(X, side).coef_[0],
+        ),
     }
     rows = [(name, solved(objective), abs(w.value - library).max()) for name, (objective, library) in models.items()]
     return table(rows, ["model", "optimum", "largest_difference"], "Coefficients from cvxpy against a library's fit.")

@@ -85,6 +85,9 @@ def test_knapsack_and_assortment_match_brute_force(rng):
     values = logistics.knapsack_selection(items, item="name", value="a", size="b", capacity=3).values
     assert values["optimum"] == approx((sets @ items.a)[sets @ items.b <= 3].max())
     assert values["fractional"] == approx(-linprog(-items.a, [items.b], [3], bounds=(0, 1)).fun)
+    tiny = items.assign(a=items.a * 1e-8, b=items.b * 1e-8)
+    rescaled = logistics.knapsack_selection(tiny, item="name", value="a", size="b", capacity=3e-8).values
+    assert rescaled["optimum"] * 1e8 == approx(values["optimum"])
     appeal = sets * np.exp(items.b.to_numpy() - 3)
     profits = appeal @ items.a / (1 + appeal.sum(axis=1))
     for most in (2, 8):

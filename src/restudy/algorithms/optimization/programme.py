@@ -25,10 +25,15 @@ class Programme:
     upper: np.ndarray
     integer: np.ndarray
 
+    @property
+    def scale(self) -> float:
+        """The unit in which costs go to HiGHS, whose absolute tolerances would swallow tiny ones."""
+        return min(1, float(abs(self.cost).max())) or 1
+
     def solve(self, seconds: float = 60) -> OptimizeResult:
         """Running out of time is an error: an unproven answer would depend on the speed of the machine."""
         answer = milp(
-            self.cost,
+            self.cost / self.scale,
             constraints=LinearConstraint(self.matrix, self.low, self.high),
             bounds=Bounds(self.lower, self.upper),
             integrality=self.integer,
@@ -36,6 +41,8 @@ class Programme:
         )
         if answer.status == OUT_OF_TIME:
             raise StudyError(f"No optimum was proved in {seconds:g} seconds. Raise `seconds`, or shrink the model.")
+        if answer.status == OPTIMAL:
+            answer.fun *= self.scale
         return answer
 
     def relaxed(self) -> "Programme":
@@ -93,10 +100,11 @@ def solve_with_prices(programme: Programme) -> tuple[np.ndarray, np.ndarray]:
     limit = np.where(sign > 0, programme.high, -programme.low)
     matrix = sparse.csr_array(sparse.diags_array(sign * 1.0) @ programme.matrix)
     bounds = np.column_stack([programme.lower, programme.upper])
-    answer = linprog(programme.cost, matrix[~equal], limit[~equal], matrix[equal], limit[equal], bounds)
+    cost = programme.cost / programme.scale
+    answer = linprog(cost, matrix[~equal], limit[~equal], matrix[equal], limit[equal], bounds)
     prices = np.empty(len(limit))
     prices[~equal], prices[equal] = answer.ineqlin.marginals, answer.eqlin.marginals
-    return answer.x, sign * prices
+    return answer.x, sign * prices * programme.scale
 
 
 def limit_ranges(programme: Programme, prices: np.ndarray) -> np.ndarray:

@@ -98,7 +98,7 @@ def unit_commitment(
             "scenarios": Table(cases, "Unmet demand in each scenario.", shown=len(cases) > 1, row_level=False),
         },
         figures={"dispatch": _dispatch(names, scenarios, best)},
-        summary=f"The cheapest schedule has an expected cost of {number(best.cost, 6)}.",
+        summary=f"The cheapest schedule costs {number(best.cost, 6)}{' on average' if len(cases) > 1 else ''}.",
         methods=f"The unit commitment problem was solved to proven optimality by HiGHS. {_RULES}",
     )
 

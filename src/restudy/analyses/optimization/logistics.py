@@ -76,7 +76,7 @@ def knapsack_selection(
     worth, room = items[value].to_numpy(), items[size].to_numpy()
     builder = Builder()
     take = builder.variables(worth.shape, -worth, upper=1, integer=True)
-    builder.require(list(zip(take, room, strict=True)), high=capacity)
+    builder.require(list(zip(take, room / min(1, capacity), strict=True)), high=max(1, capacity))
     chosen = builder.build().solve(seconds).x > 0.5
 
     density = np.divide(worth, room, out=np.full(len(room), np.inf), where=room > 0)

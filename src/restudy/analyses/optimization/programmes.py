@@ -206,8 +206,8 @@ def _read(
     numbers = data[[*variables, limit]].astype(float).fillna(0)
     if numbers[limit][linear].any():
         raise StudyError("A row with the sense max or min takes no limit. Leave it empty.")
-    if not np.isfinite(numbers).all(axis=None):
-        raise StudyError("Coefficients and limits must be finite. Leave out a row that limits nothing.")
+    if ((numbers != 0) & ((numbers.abs() < 1e-8) | (numbers.abs() > 1e14))).any(axis=None):
+        raise StudyError("Coefficients and limits must be 0, or between 1e-8 and 1e14 in size. Change their units.")
     return pd.concat([rows, numbers], axis=1).reset_index(drop=True)
 
 
