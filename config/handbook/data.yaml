@@ -80,7 +80,7 @@ tables:
       state: {type: text}
       age: {replace: {"-34": 34}, missing: [999], range: [18, 110], outside: missing}
     clean:
-      - {filter: not missing(age), reason: Removed for an unknown age}
+      - {filter: not missing(age), reason: Age unknown}
   orders:
     data: data/examples/data/customers.csv
     columns:

@@ -10,6 +10,12 @@ import pyarrow.parquet as pq
 
 from restudy.columns import require_columns
 
+# Without these, a batch with a gap would hold its whole numbers as floats, and round long ones.
+_WHOLE = {
+    pa.from_numpy_dtype(name.lower()): pd.api.types.pandas_dtype(name)
+    for name in ("Int8", "Int16", "Int32", "Int64", "UInt8", "UInt16", "UInt32", "UInt64")
+}
+
 
 @dataclass(frozen=True)
 class Batches:
@@ -35,4 +41,4 @@ class Batches:
             return
         with pq.ParquetFile(self.source, pre_buffer=False, buffer_size=1 << 20) as file:
             for batch in file.iter_batches(rows, columns=names, use_threads=False):
-                yield pa.Table.from_batches([batch]).to_pandas()
+                yield pa.Table.from_batches([batch]).to_pandas(types_mapper=_WHOLE.get)

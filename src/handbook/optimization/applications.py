@@ -25,7 +25,7 @@ def images(rng: np.random.Generator) -> Result:
     u = cp.Variable(truth.shape)
     variation = cp.sum(cp.abs(u[1:] - u[:-1])) + cp.sum(cp.abs(u[:, 1:] - u[:, :-1]))
     solved(cp.sum(cp.abs(u - noisy)) + 0.8 * variation)
-    restored = u.value.copy()
+    restored = np.array(u.value)
 
     as_object, as_ground = np.rint(1000 * abs(noisy - 1)), np.rint(1000 * abs(noisy))
     graph = nx.grid_2d_graph(side, side).to_directed()
@@ -60,10 +60,10 @@ def worst_cases(rng: np.random.Generator) -> Result:
     w, intercept = cp.Variable(2), cp.Variable()
     margin = cp.multiply(side, X @ w + intercept)
     losses = [cp.sum(cp.pos(1 - margin + r * cp.norm1(w))) / 200 + 0.01 * cp.sum_squares(w) for r in (0, radius)]
-    classifiers = []
+    classifiers: list[tuple[str, float, float]] = []
     for name, loss in zip(["Nominal", "Robust"], losses, strict=True):
         solved(loss)
-        turned = margin.value <= radius * abs(w.value).sum()
+        turned = margin.value <= radius * np.abs(w.value).sum()
         classifiers.append((name, *(each.value for each in losses), (margin.value <= 0).mean(), turned.mean()))
 
     n, short = 20, 4

@@ -32,7 +32,8 @@ def _evolve(rng: np.random.Generator, value: np.ndarray, size: np.ndarray, capac
 
 def _tabu(value: np.ndarray, size: np.ndarray, capacity: float, tenure: int = 1) -> list[float]:
     """The value after each move: the best feasible flip of an item that was not flipped lately, even if it loses."""
-    chosen, flipped, values = np.zeros(len(value), bool), [], [0.0]
+    chosen, values = np.zeros(len(value), bool), [0.0]
+    flipped: list[int] = []
     for _ in range(8):
         neighbours = chosen ^ np.eye(len(value), dtype=bool)
         score = np.where(neighbours @ size <= capacity, neighbours @ value, -np.inf)

@@ -132,7 +132,8 @@ def rejection(rng: np.random.Generator, *, proposals: int) -> Result:
 
 def resampled_extremes(rng: np.random.Generator, *, sizes: list[int], samples: int, draws: int) -> Result:
     """Resample samples of a lognormal law, and see how often a draw exceeds the law's 99th percentile."""
-    extreme, rows, values = np.exp(stats.norm.ppf(0.99)), [], {}
+    extreme, rows = np.exp(stats.norm.ppf(0.99)), []
+    values: dict[str, float] = {}
     for size in sizes:
         observed = rng.lognormal(size=(samples, size))
         share = np.array([np.mean(rng.choice(sample, draws) > extreme) for sample in observed])

@@ -59,7 +59,8 @@ def drive(
 def ring_road(rng: np.random.Generator, *, cars: list[int], cells: int, replications: int) -> Result:
     """Draw each driver's class at random, and watch a one-lane ring road for 150 steps after 150 to settle."""
     figure, grid = figures.panels(len(cars), height=3, sharey=True)
-    shown, values = {}, {}
+    shown: dict[str, np.ndarray] = {}
+    values: dict[str, float] = {}
     for axes, count in zip(grid, cars, strict=True):
         classes = rng.choice(len(DRIVERS), (replications, count), p=DRIVERS["Share"])
         top_speed, dawdling = (DRIVERS[name].to_numpy()[classes] for name in ("Top speed", "Chance of dawdling"))

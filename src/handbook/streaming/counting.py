@@ -154,7 +154,10 @@ def _at_equal_size(
     batches: list[pd.Series], counts: pd.Series, rng: np.random.Generator, epsilon: float, delta: float
 ) -> tuple[dict[str, np.ndarray], pd.DataFrame]:
     width, depth = CountSketch.shape(epsilon, delta)
-    sketches = {"Count-Min": CountMin(width, depth, rng), "Count Sketch": CountSketch(width, depth, rng)}
+    sketches: dict[str, CountMin | CountSketch] = {
+        "Count-Min": CountMin(width, depth, rng),
+        "Count Sketch": CountSketch(width, depth, rng),
+    }
     errors = {name: _errors(sketch, batches) for name, sketch in sketches.items()}
     bounds = [2 / width * counts.sum(), epsilon * np.linalg.norm(counts)]
     rows = [

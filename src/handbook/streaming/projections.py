@@ -1,6 +1,7 @@
 """Random matrix sketches, repeated against the exact SVD."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,7 +21,7 @@ def low_rank_trials(
     products = matrices.gram([matrix])
     squares, _ = matrices.spectrum(products)
     best, norm = np.sqrt(squares[rank:].sum()), np.sqrt(squares.sum())
-    sketches = {
+    sketches: dict[str, tuple[str, Any, float]] = {
         "norm_squared": ("Rows sampled by squared length", matrices.norm_squared_sample, norm),
         "leverage": ("Rows sampled by leverage", partial(matrices.leverage_sample, products=products, rank=rank), best),
         "gaussian": ("A Gaussian sketch", matrices.gaussian_sketch, best),

@@ -4,6 +4,7 @@ import math
 import operator
 from concurrent.futures import ThreadPoolExecutor
 from functools import reduce
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -58,7 +59,7 @@ def positions(sampler: Sampler, weights: np.ndarray, batches: int) -> np.ndarray
 def reservoir_rates(rng: np.random.Generator, *, repeats: int = 600) -> Result:
     """Count how often each of eight positions is kept, in a stream that arrives two at a time."""
     places = np.arange(1, 9)
-    schemes = {
+    schemes: dict[str, tuple[Any, int]] = {
         "One item": (Reservoir, 1),
         "Three, without replacement": (Reservoir, 3),
         "Three, with replacement": (IndependentReservoirs, 3),

@@ -63,7 +63,8 @@ def graph_communities(
     shuffled = [modularity(graph.adjacency, rng.permutation(found[best])) for _ in range(_SHUFFLES)]
     values = graph.counts | {"best": _ALGORITHMS[best][0], "modularity": scores[best]}
     values |= {"shuffled_mean": np.mean(shuffled), "shuffled_most": max(shuffled)}
-    rows, pictures, places = [], {}, layout(graph, rng)
+    rows, places = [], layout(graph, rng)
+    pictures: dict[str, Figure] = {}
     for name, labels in found.items():
         title, optimizes, _ = _ALGORITHMS[name]
         row = {"communities": labels.max() + 1, "sizes": sizes(labels), "modularity": scores[name]}

@@ -1,6 +1,7 @@
 """Linear, integer and convex programmes, written as a table with one row for each constraint."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -137,7 +138,7 @@ def convex_programme(
     """
     import cvxpy as cp
 
-    terms = {"min": cp.sum, "square": cp.sum_squares, "abs": cp.norm1}
+    terms: dict[str, Any] = {"min": cp.sum, "square": cp.sum_squares, "abs": cp.norm1}
     rows = _read(data, variables, name, sense, limit, list(terms))
     if not rows[sense].isin(terms).any():
         raise StudyError("The table has no objective: no row has the sense min, square or abs.")

@@ -78,7 +78,8 @@ def compare_servers(gaps: np.ndarray, services: np.ndarray, servers: list[int], 
         for count in servers
     }
     means = {count: times[:, warm_up:].mean(axis=1) for count, times in waits.items()}
-    shown, values = {}, {}
+    shown: dict[str, np.ndarray] = {}
+    values: dict[str, float] = {}
     for count, times in waits.items():
         runs = zip(arrivals, times, strict=True)
         length = np.array([mean_queue_length(came, waited, came[warm_up], came[-1]) for came, waited in runs])

@@ -59,7 +59,7 @@ def streaming_svd(
     if squares[rank - 1] <= _ROUNDING * squares[0]:
         raise TooLittleData(f"The rows span fewer than {counted(rank, 'direction')}, up to rounding.")
     directions, best, norm = directions[:, :rank], np.sqrt(squares[rank:].sum()), np.sqrt(squares.sum())
-    bounds = {}
+    bounds: dict[str, tuple[float, float]] = {}
     if sketch == "frequent_directions":
         directions, bounds = _frequent_directions(passes, products, rank, rows // 2, best**2)
     elif sketch != "covariance":

@@ -58,7 +58,7 @@ class Passes:
     def counts(self, column: str, amount: str | None = None) -> Iterator[pd.Series]:
         """For each batch, the count or summed amount of each item, indexed by the item as text."""
         for rows in self:
-            items = self._as_declared(rows[column])
+            items = rows[column] + 0.0 if rows[column].dtype.kind == "f" else rows[column]  # turns −0 into 0
             amounts = pd.Series(1, rows.index) if amount is None else rows[amount].astype(float)
             counts = amounts.groupby(items, sort=False, observed=True).sum()
             yield counts.set_axis(pd.Index(pa.array(counts.index).cast(pa.large_string()), dtype="str"))
@@ -78,19 +78,6 @@ class Passes:
         )
         remedy = "Find out why they are missing: the result holds for the rest only if that is unrelated to it."
         return Check("rows_left_out", share <= _NOTICEABLE_LOSS, finding if share else "", remedy, share)
-
-    def _as_declared(self, items: pd.Series) -> pd.Series:
-        """Whole numbers arrive as floats in a batch with a gap, and must be spelled as in the other batches."""
-        declared = self.header[items.name].dtype
-        if items.dtype.kind != "f":
-            return items
-        if declared.kind not in "iu":
-            return items + 0.0  # turns −0 into 0
-        if items.abs().max() >= 2**53:
-            raise StudyError(
-                f"The column '{items.name}' has gaps and numbers too long to stay exact. Store it as text."
-            )
-        return items.astype(declared)
 
 
 def require_at_least(least: int, **options: int) -> None:

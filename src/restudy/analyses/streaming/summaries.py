@@ -15,7 +15,11 @@ from restudy.reporting.numbers import counted
 from restudy.result import Result, Table
 
 Scheme = Literal["reservoir", "with_replacement", "priority"]
-_SAMPLERS = {"reservoir": Reservoir, "with_replacement": IndependentReservoirs, "priority": PrioritySample}
+_SAMPLERS: dict[str, type[Sampler]] = {
+    "reservoir": Reservoir,
+    "with_replacement": IndependentReservoirs,
+    "priority": PrioritySample,
+}
 
 
 def streaming_moments(batches: Batches, *, column: str, batch_rows: int = BATCH_ROWS) -> Result:
@@ -31,8 +35,9 @@ def streaming_moments(batches: Batches, *, column: str, batch_rows: int = BATCH_
     sums, deviations = Sums.of(first), Deviations.of(first)
     for chunk in chunks:
         sums, deviations = sums + Sums.of(chunk), deviations + Deviations.of(chunk)
+    merged: dict[str, Sums | Deviations] = {"Sums": sums, "Deviations": deviations}
     table = pd.DataFrame(
-        [(name, kept.n, kept.mean, kept.variance) for name, kept in [("Sums", sums), ("Deviations", deviations)]],
+        [(name, kept.n, kept.mean, kept.variance) for name, kept in merged.items()],
         columns=["merged", "n", "mean", "variance"],
     )
     caption = f"{label(passes.header, column)}, from batches of {counted(passes.batch_rows, 'row')}."
