@@ -2,7 +2,8 @@
 
 import numpy as np
 from pytest import approx
-from scipy.integrate import solve_bvp
+from scipy.integrate import solve_ivp
+from scipy.optimize import brentq
 from scipy.stats import binom
 
 from handbook.decisions import control, revenue
@@ -21,11 +22,11 @@ def test_the_dose_satisfies_pontryagins_principle():
         dose = price * load / 2
         return [0.5 * load * (1 - load) - dose * load, -1 - price * (0.5 - load - dose), load + dose**2]
 
-    days = np.linspace(0, 10, 50)
-    guess = [np.full(50, 0.3), 3 - 0.3 * days, days / 2]
-    exact = solve_bvp(rates, lambda first, last: [first[0] - 0.8, last[1], first[2]], days, guess)
-    assert exact.success
-    assert control.best_schedule(20).fun == approx(exact.y[2, -1], rel=2e-3)
+    def shoot(price):
+        return solve_ivp(rates, (0, 10), [0.8, price, 0], rtol=1e-8).y[:, -1]
+
+    first_price = brentq(lambda price: shoot(price)[1], 1.5, 2.49)
+    assert control.best_schedule(20).fun == approx(shoot(first_price)[2], rel=2e-3)
 
 
 def test_revenue_without_a_lock_matches_its_closed_form():
