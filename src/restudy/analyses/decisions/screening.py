@@ -90,7 +90,7 @@ def cost_sensitive_cutoff(
     note = "The last column is the cost of choosing the cut-off as if both errors cost the same."
     return Result(
         values={"n": len(cases.rows), **table.iloc[-1].to_dict(), "equal_cost_cutoff": cheapest_cut(whole, 1)},
-        tables={"cutoffs": Table(table, caption, note, row_level=False)},
+        tables={"cutoffs": _cutoff_table(table, ["cutoff"], caption, note)},
         figures={
             "costs": Figure(
                 figure,
@@ -142,7 +142,7 @@ def triage_cutoffs(
     return Result(
         values=values | {"n": len(cases.rows), "accuracy_unreferred": curves[1]["accuracy"].iloc[0]},
         tables={
-            "cutoffs": Table(pd.DataFrame(rows), caption, note, row_level=False),
+            "cutoffs": _cutoff_table(pd.DataFrame(rows), ["lower", "upper"], caption, note),
             "curve": Table(pd.concat(curves), "Accuracy at each budget.", shown=False, row_level=False),
         },
         figures={
@@ -154,6 +154,12 @@ def triage_cutoffs(
         },
         checks=cases.checks(data),
     )
+
+
+def _cutoff_table(frame: pd.DataFrame, cuts: list[str], caption: str, note: str) -> Table:
+    """Cut-offs are shown with more digits than usual, since rounding one moves cases across it."""
+    display = frame.assign(**{name: frame[name].map("{:g}".format) for name in cuts})
+    return Table(frame, caption, note, display, row_level=False)
 
 
 def _triage(cases: _Cases, training: list[Tally], budget: float) -> dict[str, float]:
