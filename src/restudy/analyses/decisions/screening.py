@@ -13,7 +13,7 @@ from restudy.analyses.decisions.inputs import mean_and_error, require_between
 from restudy.columns import as_outcome, complete_rows, label, numeric_rows, require_numbers
 from restudy.errors import StudyError, TooLittleData
 from restudy.reporting import figures
-from restudy.reporting.numbers import percent
+from restudy.reporting.numbers import number, percent
 from restudy.result import Check, Figure, Result, Table
 
 _FOLDS = 10
@@ -90,7 +90,7 @@ def cost_sensitive_cutoff(
     note = "The last column is the cost of choosing the cut-off as if both errors cost the same."
     return Result(
         values={"n": len(cases.rows), **table.iloc[-1].to_dict(), "equal_cost_cutoff": cheapest_cut(whole, 1)},
-        tables={"cutoffs": _cutoff_table(table, ["cutoff"], caption, note)},
+        tables={"cutoffs": _cutoff_table(table, ["miss_cost", "cutoff"], caption, note)},
         figures={
             "costs": Figure(
                 figure,
@@ -156,9 +156,12 @@ def triage_cutoffs(
     )
 
 
-def _cutoff_table(frame: pd.DataFrame, cuts: list[str], caption: str, note: str) -> Table:
+def _cutoff_table(frame: pd.DataFrame, in_full: list[str], caption: str, note: str) -> Table:
     """Cut-offs are shown with more digits than usual, since rounding one moves cases across it."""
-    display = frame.assign(**{name: frame[name].map("{:g}".format) for name in cuts})
+    display = frame.copy()
+    for name in frame.select_dtypes("number"):
+        display[name] = frame[name].map("{:g}".format if name in in_full else number)
+    display.columns = [name.replace("_", " ").capitalize() for name in frame.columns]
     return Table(frame, caption, note, display, row_level=False)
 
 
