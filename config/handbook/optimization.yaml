@@ -6,7 +6,6 @@ tables:
   lanes: {data: data/examples/optimization/lanes.csv}
   projects: {data: data/examples/optimization/projects.csv}
   stops: {data: data/examples/optimization/stops.csv}
-  shelf: {data: data/examples/optimization/shelf.csv}
   generators: {data: data/examples/optimization/generators.csv}
 
 model:
@@ -23,7 +22,6 @@ model:
     binary: [line_b, jig]
   integer_paths: {method: handbook.optimization.linear.integer_paths}
   funding: {method: knapsack_selection, table: projects, item: project, value: benefit, size: cost, capacity: 50}
-  offer: {method: most_profitable_assortment, table: shelf, product: product, profit: profit, utility: utility}
   allocation: {method: convex_programme, table: budget, variables: [north, south, west]}
   convex: {method: handbook.optimization.convex.convex_programmes}
   fixed_steps: {method: handbook.optimization.descent.fixed_steps}

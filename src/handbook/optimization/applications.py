@@ -1,5 +1,7 @@
 """Images as linear programmes, and decisions that guard against the worst case."""
 
+from typing import Any
+
 import cvxpy as cp
 import networkx as nx
 import numpy as np
@@ -60,7 +62,7 @@ def worst_cases(rng: np.random.Generator) -> Result:
     w, intercept = cp.Variable(2), cp.Variable()
     margin = cp.multiply(side, X @ w + intercept)
     losses = [cp.sum(cp.pos(1 - margin + r * cp.norm1(w))) / 200 + 0.01 * cp.sum_squares(w) for r in (0, radius)]
-    classifiers: list[tuple[str, float, float]] = []
+    classifiers: list[tuple[Any, ...]] = []
     for name, loss in zip(["Nominal", "Robust"], losses, strict=True):
         solved(loss)
         turned = margin.value <= radius * np.abs(w.value).sum()

@@ -79,7 +79,7 @@ def test_transportation_matches_brute_force(example):
         logistics.transportation_plan(lanes.iloc[[0, 1, 5]], **columns)
 
 
-def test_knapsack_and_assortment_match_brute_force(rng):
+def test_the_knapsack_matches_brute_force(rng):
     items = pd.DataFrame({"name": list("abcdefgh"), "a": rng.uniform(1, 9, 8), "b": rng.uniform(0, 2, 8)})
     sets = np.array(list(product([0, 1], repeat=8)))
     values = logistics.knapsack_selection(items, item="name", value="a", size="b", capacity=3).values
@@ -88,12 +88,6 @@ def test_knapsack_and_assortment_match_brute_force(rng):
     tiny = items.assign(a=items.a * 1e-8, b=items.b * 1e-8)
     rescaled = logistics.knapsack_selection(tiny, item="name", value="a", size="b", capacity=3e-8).values
     assert rescaled["optimum"] * 1e8 == approx(values["optimum"])
-    appeal = sets * np.exp(items.b.to_numpy() - 3)
-    profits = appeal @ items.a / (1 + appeal.sum(axis=1))
-    for most in (2, 8):
-        options = {"product": "name", "profit": "a", "utility": "b", "most": most}
-        offer = logistics.most_profitable_assortment(items.assign(b=items.b - 3), **options)
-        assert offer.values["profit"] == approx(profits[sets.sum(axis=1) <= most].max())
 
 
 def test_routes_match_brute_force(rng):

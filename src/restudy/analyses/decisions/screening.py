@@ -118,7 +118,8 @@ def triage_cutoffs(
     if min(len(np.unique(cases.score[cases.event == level])) for level in (True, False)) < 4:
         raise TooLittleData(f"A normal model needs at least four distinct values of '{score}' in each class.")
     figure, axes = figures.canvas(height=2.9)
-    rows, values, curves = [], {}, []
+    rows, curves = [], []
+    values: dict[str, float] = {}
     for key, name, count, style in (
         ("normal", "Normal model", normal_tally, "o-"),
         ("grid", "Grid search", observed_tally, "s--"),

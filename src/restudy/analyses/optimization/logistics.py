@@ -1,4 +1,4 @@
-"""What to ship, pack, deliver and offer, each from its natural table."""
+"""What to ship, pack and deliver, each from its natural table."""
 
 import numpy as np
 import pandas as pd
@@ -168,40 +168,4 @@ def vehicle_routes(
         methods="The arc model with cumulative loads was solved to proven optimality by HiGHS."
         if exact
         else "Clients were inserted where they cost least, then relocated until no move shortened the routes.",
-    )
-
-
-def most_profitable_assortment(
-    data: pd.DataFrame, *, product: str, profit: str, utility: str, most: int | None = None
-) -> Result:
-    """Choose the products to offer when customers choose by a multinomial logit.
-
-    A customer buys an offered product with probability exp(u) / (1 + the sum of exp(u) over the offer). The
-    utilities are taken as known.
-
-    product: the column that names the products
-    profit: the profit from one sale
-    utility: the product's mean utility, where buying nothing has 0
-    most: the most products that can be shown
-    """
-    require_positive(most=most)
-    products = whole_table(data, [product], [], [profit, utility])
-    if products[utility].abs().max() > 30:
-        raise StudyError(f"The column '{utility}' must hold log odds against buying nothing, between -30 and 30.")
-    margin, appeal = products[profit].to_numpy(), np.exp(products[utility].to_numpy())
-    offered, best = np.zeros(len(margin), bool), 0.0
-    while True:
-        # An offer earns more than `best` exactly when its gains sum to more than `best` (Dinkelbach's method).
-        gain = appeal * (margin - best)
-        candidate = (gain > 0) & np.isin(np.arange(len(gain)), np.argsort(-gain, kind="stable")[:most])
-        earned = margin @ (appeal * candidate) / (1 + appeal @ candidate)
-        if earned <= best:
-            break
-        offered, best = candidate, earned
-    table = products.assign(offered=offered, share_buying=appeal * offered / (1 + appeal @ offered))
-    return Result(
-        values={"profit": best, "offered": offered.sum(), "profit_offering_all": margin @ appeal / (1 + appeal.sum())},
-        tables={"offer": Table(table, "The most profitable offer.", row_level=True)},
-        summary=f"Offering {counted(offered.sum(), 'product')} earns {number(best)} for each customer.",
-        methods="Expected profit under the multinomial logit was maximized exactly by Dinkelbach's method.",
     )
