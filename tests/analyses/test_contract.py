@@ -62,6 +62,11 @@ def named_columns(job, data):
     return [name for name in names if isinstance(name, str) and name in data.columns]
 
 
+def global_generators():
+    _, key, position, *_ = np.random.get_state()  # noqa: NPY002
+    return hash((random.getstate(), key.tobytes(), position))
+
+
 def content(result):
     frames = {key: table.frame if isinstance(table, Table) else table for key, table in result.tables.items()}
     return repr(dict(result.values)), {key: frame.to_csv() for key, frame in frames.items()}, repr(list(result.checks))
@@ -72,11 +77,11 @@ def test_same_seed_same_result_and_nothing_else_changes(function):
     job = ENTRIES[function]
     data = cleaned(job.needs[0]) if job.needs else None
     given = None if data is None else data.copy()
-    before = random.getstate(), np.random.get_state()[1].tolist()  # noqa: NPY002
+    before = global_generators()
 
     first = call(job, given)
 
-    assert (random.getstate(), np.random.get_state()[1].tolist()) == before  # noqa: NPY002
+    assert global_generators() == before
     if data is not None:
         pd.testing.assert_frame_equal(given, data)
     assert first.timed or content(call(job, given)) == content(first)

@@ -50,7 +50,10 @@ def _fits(rng: np.random.Generator) -> Table:
     hinge = cp.sum(cp.pos(1 - cp.multiply(side, X @ w + intercept)))
     models = {
         "Least squares": (squares, np.linalg.lstsq(X, y)[0]),
-        "Lasso": (squares + penalty * cp.norm1(w), Lasso(penalty, fit_intercept=False, tol=1e-10).fit(X, y).coef_),
+        "Lasso": (
+            squares + penalty * cp.norm1(w),
+            Lasso(penalty, fit_intercept=False, tol=1e-10, random_state=0).fit(X, y).coef_,
+        ),
         "Linear SVM": (
             cp.sum_squares(w) / 2 + hinge,
             SVC(kernel="linear", tol=1e-8, random_state=0).fit(X, side).coef_[0],

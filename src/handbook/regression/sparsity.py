@@ -86,7 +86,7 @@ def constraint_geometry() -> Result:
     y = x @ unpenalized
     solvers = {
         "Ridge": (2, Ridge(alpha=1, fit_intercept=False)),
-        "Lasso": (1, Lasso(alpha=0.55, fit_intercept=False, tol=1e-12)),
+        "Lasso": (1, Lasso(alpha=0.55, fit_intercept=False, tol=1e-12, random_state=0)),
     }
     figure, grid = figures.panels(2, height=2.9, sharey=True)
     turn = np.linspace(0, 2 * np.pi, 401)

@@ -58,6 +58,13 @@ def penalized_path(x: np.ndarray, y: np.ndarray, mix: float, penalties: np.ndarr
         )
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         _, slopes, _, sweeps = enet_path(
-            z, target, l1_ratio=mix, alphas=penalties, tol=1e-6, max_iter=_MOST_SWEEPS, return_n_iter=True
+            z,
+            target,
+            l1_ratio=mix,
+            alphas=penalties,
+            tol=1e-6,
+            max_iter=_MOST_SWEEPS,
+            return_n_iter=True,
+            random_state=0,
         )
     return Path(spread * slopes, centre, scale, float(mean), max(sweeps) < _MOST_SWEEPS)

@@ -75,7 +75,7 @@ def cluster_events(
 
 
 def cluster_rankings(
-    data: pd.DataFrame, rng: np.random.Generator, *, choices: list[str], k: int = 2, draws: int = 1500
+    data: pd.DataFrame, rng: np.random.Generator, *, choices: list[str], k: int = 2, draws: int = 4000
 ) -> Result:
     """Find groups that rank items differently, from each row's first few choices, by Gibbs sampling.
 

@@ -89,10 +89,11 @@ def hausdorff_distances(data: pd.DataFrame, *, columns: list[str], by: str, scal
             inner = [cdist(sets[name], sets[name]) for name in (one, other)]
             record["gromov_hausdorff"] = round(geometry.gromov_hausdorff(*inner), 12)
         records.append(record)
+    frame = pd.DataFrame(records).rename(columns={"gromov_hausdorff": "Gromov-Hausdorff"})
     caption = "Distances between sets: directed from one to the other and back, and symmetric."
     return Result(
         values={f"{row['one']}.{row['other']}.{key}": row[key] for row in records for key in list(row)[2:]},
-        tables={"distances": Table(pd.DataFrame(records), caption, row_level=False)},
+        tables={"distances": Table(frame, caption, row_level=False)},
         checks=usable.checks,
     )
 
