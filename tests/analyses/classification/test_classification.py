@@ -153,7 +153,7 @@ def test_rebalancing_cannot_find_a_signal_in_noise(planted, rng):
         (one_versus_rest, {}, {}, "only one model"),
         (hinge_classifiers, {"y": np.arange(200) < 3}, {}, "Each class needs"),
         (hinge_classifiers, {"y": np.arange(200.0)}, {}, "200 values"),
-        (linear_svm, {}, {"costs": [0]}, "above zero"),
+        (linear_svm, {}, {"costs": [0]}, "above 0"),
         (discriminant_projection, {"c": lambda table: 2 * table.b}, {}, "follows from the others"),
         (classifier_regions, {"c": 1.0}, {"classifiers": ["qda"]}, "constant"),
         (nearest_neighbour_classifier, {}, {"neighbours": [500]}, "too few"),

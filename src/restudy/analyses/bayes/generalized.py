@@ -8,17 +8,11 @@ from scipy import stats
 
 from restudy.algorithms.bayes.generalized import INTERCEPT_SD, Coefficients, sample_glm
 from restudy.analyses.bayes.model import Model, read_model
-from restudy.analyses.bayes.posterior import (
-    chains_mixed,
-    posterior_table,
-    require_draws,
-    require_positive,
-    summarize,
-    term_values,
-)
+from restudy.analyses.bayes.posterior import chains_mixed, posterior_table, require_draws, summarize, term_values
 from restudy.analyses.checks import require_level, rows_left_out
 from restudy.errors import StudyError
 from restudy.formula import INTERCEPT
+from restudy.options import require_positive
 from restudy.reporting.numbers import number
 from restudy.result import Check, Result
 

@@ -7,10 +7,11 @@ from scipy import stats
 from restudy.algorithms.bayes.exact import LinearPosterior, equal_tailed, linear_posterior
 from restudy.algorithms.regression.basis import Basis
 from restudy.analyses.bayes.model import Model, read_model
-from restudy.analyses.bayes.posterior import require_positive, term_values, with_intervals
+from restudy.analyses.bayes.posterior import term_values, with_intervals
 from restudy.analyses.checks import require_level, rows_left_out
 from restudy.columns import kind, label
 from restudy.errors import StudyError, listing
+from restudy.options import require_positive
 from restudy.reporting import figures
 from restudy.reporting.numbers import number, percent
 from restudy.result import Check, Figure, Result, Table

@@ -6,17 +6,11 @@ import numpy as np
 import pandas as pd
 
 from restudy.algorithms.bayes.latent import MEAN_ROWS, VARIANCE_SCALE, VARIANCE_SHAPE, sample_mixture
-from restudy.analyses.bayes.posterior import (
-    chains_mixed,
-    posterior_table,
-    require_draws,
-    require_positive,
-    summarize,
-    term_values,
-)
+from restudy.analyses.bayes.posterior import chains_mixed, posterior_table, require_draws, summarize, term_values
 from restudy.analyses.checks import require_level, rows_left_out
 from restudy.columns import label, numeric_rows
 from restudy.errors import StudyError
+from restudy.options import require_positive
 from restudy.reporting import figures
 from restudy.reporting.numbers import number, percent
 from restudy.result import Check, Figure, Result, Table

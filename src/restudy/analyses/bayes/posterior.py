@@ -16,12 +16,6 @@ _MOST_R_HAT, _LEAST_ESS = 1.01, 400
 _LEAST_DRAWS, _MOST_DRAWS = 100, 100_000
 
 
-def require_positive(**options: float | None) -> None:
-    for name, value in options.items():
-        if value is not None and not 0 < value < np.inf:
-            raise StudyError(f"`{name}` must be a number above 0, and is {value}.", (name,))
-
-
 def require_draws(draws: int, cost: float, most: float) -> None:
     """Refuse a run whose draws, at `cost` each, would come to more than `most`."""
     affordable = int(min(_MOST_DRAWS, most / cost))

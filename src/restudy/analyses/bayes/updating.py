@@ -7,10 +7,10 @@ import pandas as pd
 from scipy import special, stats
 
 from restudy.algorithms.bayes.exact import equal_tailed
-from restudy.analyses.bayes.posterior import require_positive
 from restudy.analyses.checks import require_level, rows_left_out
 from restudy.columns import as_category, as_text, complete_rows, label, numeric_rows, require_numbers
 from restudy.errors import StudyError, listing, unknown
+from restudy.options import require_positive
 from restudy.reporting import figures
 from restudy.reporting.numbers import counted, number, percent, with_interval
 from restudy.result import Check, Figure, Result, Table

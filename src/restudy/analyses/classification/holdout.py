@@ -19,6 +19,7 @@ from restudy.analyses.checks import rows_left_out
 from restudy.analyses.eda.quality import first_copies
 from restudy.columns import as_category, as_outcome, complete_rows, kind, label, require_numbers, usable_predictors
 from restudy.errors import StudyError, TooLittleData
+from restudy.options import require_positive
 from restudy.reporting.numbers import counted, percent
 from restudy.result import Check, Table
 
@@ -182,9 +183,10 @@ def keyed(name: str, **values: Any) -> dict[str, Any]:
     return {f"{name.lower().replace(' ', '_')}.{key}": value for key, value in values.items()}
 
 
-def require_positive(key: str, values: Sequence[float]) -> None:
-    if not values or not all(0 < value < np.inf for value in values):
-        raise StudyError(f"`{key}` must be given, and be finite and above zero.", (key,))
+def require_grid(key: str, values: Sequence[float]) -> None:
+    if not values:
+        raise StudyError(f"`{key}` must list at least one value.", (key,))
+    require_positive(**{key: values})
 
 
 def _percent(share: float) -> str:

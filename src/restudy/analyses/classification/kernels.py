@@ -10,8 +10,9 @@ from sklearn.svm import LinearSVC
 
 from restudy.algorithms.classification.kernels import KernelDescent, KernelSVM, kernel_matrix
 from restudy.analyses.classification.drawing import region_figures
-from restudy.analyses.classification.holdout import Holdout, keyed, require_positive
+from restudy.analyses.classification.holdout import Holdout, keyed, require_grid
 from restudy.errors import StudyError
+from restudy.options import require_positive
 from restudy.reporting import figures
 from restudy.reporting.numbers import number, percent
 from restudy.result import Check, Figure, Result, Table
@@ -44,9 +45,9 @@ def kernel_svm(
     split.require(two_classes=True, most_rows=_MOST_ROWS)
     reach = np.sqrt(split.train.x.shape[1])
     degrees, widths = sorted(degrees or [2, 3, 7]), sorted(widths or [2 * reach, reach / 2, reach / 10], reverse=True)
-    require_positive("degrees", degrees)
-    require_positive("widths", widths)
-    require_positive("cost", [cost])
+    require_grid("degrees", degrees)
+    require_grid("widths", widths)
+    require_positive(cost=cost)
     models, lines = {}, []
     for kernel in kernels or ["polynomial", "gaussian", "laplace", "sigmoid"]:
         if kernel == "polynomial":
@@ -97,8 +98,8 @@ def kernel_svm_descent(
     width: The kernel's, in standard deviations.
     penalty: The λ in mean hinge loss + λ |w|² / 2.
     """
-    require_positive("width", [width])
-    require_positive("penalty", [penalty])
+    require_positive(width=width)
+    require_positive(penalty=penalty)
     split = Holdout(data, rng, outcome, predictors, group, positive)
     split.require(two_classes=True, most_rows=_MOST_ROWS)
     descent = split.fit(KernelDescent(width=width, penalty=penalty, random_state=int(rng.integers(2**31))))
@@ -144,8 +145,8 @@ def random_kernel_features(
     counts: The numbers of features, up to 2,000. Default: 2, 8, 32, 128 and 512.
     """
     counts = sorted(counts or [2, 8, 32, 128, 512])
-    require_positive("width", [width])
-    require_positive("counts", counts)
+    require_positive(width=width)
+    require_grid("counts", counts)
     if counts[-1] > 2000:
         raise StudyError("It takes at most 2,000 features.", ("counts",))
     split = Holdout(data, rng, outcome, predictors, group, positive)

@@ -13,8 +13,9 @@ from sklearn.svm import LinearSVC
 
 from restudy.algorithms.classification.linear import HINGES, HingeClassifier, signed_rows
 from restudy.analyses.classification.drawing import legend_above, region_figures
-from restudy.analyses.classification.holdout import Holdout, keyed, require_positive
+from restudy.analyses.classification.holdout import Holdout, keyed
 from restudy.errors import StudyError, listing
+from restudy.options import require_positive
 from restudy.reporting import figures
 from restudy.reporting.numbers import number
 from restudy.result import Check, Figure, Result, Table
@@ -36,7 +37,7 @@ def hinge_classifiers(
 
     penalty: The λ in mean loss + λ |w|² / 2. It also shrinks the intercept.
     """
-    require_positive("penalty", [penalty])
+    require_positive(penalty=penalty)
     split = Holdout(data, rng, outcome, predictors, group, positive)
     split.require(two_classes=True, most_rows=20_000)
     models = {loss.replace("_", " ").capitalize(): split.fit(HingeClassifier(loss, penalty)) for loss in HINGES}

@@ -9,8 +9,9 @@ from sklearn.svm import SVC
 from restudy.algorithms.classification.kernels import dual_intercept, solve_dual
 from restudy.algorithms.classification.linear import shortest_weights, signed_rows
 from restudy.analyses.classification.drawing import region_figures
-from restudy.analyses.classification.holdout import Holdout, keyed, require_positive
+from restudy.analyses.classification.holdout import Holdout, keyed, require_grid
 from restudy.errors import StudyError
+from restudy.options import require_positive
 from restudy.reporting.numbers import number
 from restudy.result import Check, Result, Table
 
@@ -41,7 +42,7 @@ def linear_svm(
         _require_separable(split)
         models = {"Hard margin": split.fit(_machine(_HARD))}
     else:
-        require_positive("costs", costs)
+        require_grid("costs", costs)
         models = {f"C = {cost:g}": split.fit(_machine(cost)) for cost in sorted(costs)}
     values, errors = split.errors(models)
     margins = pd.DataFrame({"classifier": name} | _margin(model, split) for name, model in models.items())
@@ -101,7 +102,7 @@ def svm_dual(
 
     cost: C, the price of slack and the upper limit of each multiplier.
     """
-    require_positive("cost", [cost])
+    require_positive(cost=cost)
     split = Holdout(data, rng, outcome, predictors, group, positive)
     split.require(two_classes=True, most_rows=400)
     x, signs, library = split.train.x, split.train.signs, split.fit(_machine(cost))

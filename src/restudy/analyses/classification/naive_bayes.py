@@ -13,9 +13,10 @@ from sklearn.preprocessing import FunctionTransformer
 
 from restudy.analyses.checks import rows_left_out
 from restudy.analyses.classification.drawing import region_figures
-from restudy.analyses.classification.holdout import Holdout, keyed, require_positive
+from restudy.analyses.classification.holdout import Holdout, keyed
 from restudy.columns import as_category, complete_rows
 from restudy.errors import StudyError, TooLittleData, listing
+from restudy.options import require_positive
 from restudy.reporting import figures
 from restudy.reporting.numbers import number
 from restudy.result import Check, Figure, Result, Table
@@ -113,7 +114,7 @@ def naive_bayes_text(data: pd.DataFrame, *, outcome: str, column: str, document:
     counts, new = counter.fit_transform(texts), counter.transform([document])
     vocabulary = counter.get_feature_names_out()
     m = len(vocabulary) if m is None else m
-    require_positive("m", [m])
+    require_positive(m=m)
     model = MultinomialNB(alpha=m / len(vocabulary)).fit(counts, y)
     chances = pd.DataFrame(np.exp(model.feature_log_prob_.T), pd.Index(vocabulary, name="word"), levels)
     steps = _multiply_out(model, new, levels)

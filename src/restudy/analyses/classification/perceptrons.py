@@ -8,7 +8,8 @@ import pandas as pd
 from restudy.algorithms.classification.kernels import KernelPerceptron
 from restudy.algorithms.classification.linear import Perceptron, shortest_weights, signed_rows
 from restudy.analyses.classification.drawing import region_figures
-from restudy.analyses.classification.holdout import Holdout, keyed, require_positive
+from restudy.analyses.classification.holdout import Holdout, keyed
+from restudy.options import require_positive
 from restudy.reporting.numbers import counted, number
 from restudy.result import Check, Result, Table
 
@@ -73,7 +74,7 @@ def kernel_perceptron(
     kernel: The polynomial one has degree 2.
     width: The kernel's width, in standard deviations.
     """
-    require_positive("width", [width])
+    require_positive(width=width)
     split = Holdout(data, rng, outcome, predictors, group, positive)
     split.require(two_classes=True, most_rows=_MOST_ROWS)
     linear, curved = (split.fit(KernelPerceptron(each, width, max_passes=50)) for each in ("linear", kernel))

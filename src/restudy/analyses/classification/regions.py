@@ -13,7 +13,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 
 from restudy.analyses.classification.drawing import draw_classes, legend_above, region_figures
-from restudy.analyses.classification.holdout import Holdout, keyed, require_positive
+from restudy.analyses.classification.holdout import Holdout, keyed, require_grid
 from restudy.errors import StudyError, TooLittleData
 from restudy.reporting import figures
 from restudy.result import Figure, Result, Table
@@ -91,7 +91,7 @@ def nearest_neighbour_classifier(
     split.require(most_rows=20_000)
     most = min(len(seen.y) for seen, _ in split.folds)
     counts = sorted(neighbours or [k for k in (1, 3, 5, 9, 15, 31, 61, 101) if k <= most])
-    require_positive("neighbours", counts)
+    require_grid("neighbours", counts)
     if counts[-1] > most:
         raise TooLittleData(f"A fold has {most} training rows, too few for {counts[-1]} neighbours.")
     curves = pd.DataFrame(

@@ -5,9 +5,10 @@ from itertools import product as cartesian
 import numpy as np
 import pandas as pd
 
-from restudy.analyses.decisions.inputs import model_rows, require_between, require_one_row_each
+from restudy.analyses.decisions.inputs import model_rows, require_one_row_each
 from restudy.columns import as_text, label
 from restudy.errors import StudyError, listing, unknown
+from restudy.options import require_between
 from restudy.reporting import figures
 from restudy.result import Check, Figure, Result, Table
 

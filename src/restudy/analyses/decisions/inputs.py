@@ -26,11 +26,6 @@ def require_one_row_each(rows: pd.DataFrame, names: list[str]) -> None:
         raise StudyError(f"There is more than one row for {which}.")
 
 
-def require_between(key: str, value: float, low: float, high: float) -> None:
-    if not low <= value <= high:
-        raise StudyError(f"`{key}` must lie from {low:,} to {high:,}, and is {value}.", (key,))
-
-
 def mean_and_error(runs: np.ndarray) -> tuple[float, float]:
     """The mean of independent runs, and its Monte Carlo standard error."""
     return float(runs.mean()), float(runs.std(ddof=1) / np.sqrt(len(runs)))

@@ -9,9 +9,10 @@ import pandas as pd
 from restudy.algorithms.decisions import cutoffs
 from restudy.algorithms.decisions.cutoffs import Tally, best_band, cheapest_cut, normal_tally, observed_tally
 from restudy.analyses.checks import rows_left_out
-from restudy.analyses.decisions.inputs import mean_and_error, require_between
+from restudy.analyses.decisions.inputs import mean_and_error
 from restudy.columns import as_outcome, complete_rows, label, numeric_rows, require_numbers
 from restudy.errors import StudyError, TooLittleData
+from restudy.options import require_between
 from restudy.reporting import figures
 from restudy.reporting.numbers import number, percent
 from restudy.result import Check, Figure, Result, Table

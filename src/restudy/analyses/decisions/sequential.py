@@ -13,9 +13,10 @@ from restudy.algorithms.decisions.markov import (
     simulated_totals,
 )
 from restudy.algorithms.decisions.policies import Rule
-from restudy.analyses.decisions.inputs import mean_and_error, model_rows, require_between
+from restudy.analyses.decisions.inputs import mean_and_error, model_rows
 from restudy.columns import as_category, as_text, label, require_numbers
 from restudy.errors import StudyError, unknown
+from restudy.options import require_between
 from restudy.reporting import figures
 from restudy.reporting.numbers import number
 from restudy.result import Check, Figure, Result, Table

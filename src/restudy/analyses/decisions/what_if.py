@@ -9,9 +9,10 @@ import simpy
 from scipy.special import stdtrit
 
 from restudy.analyses.checks import require_level
-from restudy.analyses.decisions.inputs import mean_and_error, model_rows, require_between, require_one_row_each
+from restudy.analyses.decisions.inputs import mean_and_error, model_rows, require_one_row_each
 from restudy.columns import as_text
 from restudy.errors import StudyError, listing
+from restudy.options import require_between
 from restudy.reporting import figures
 from restudy.result import Check, Result, Table
 

@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 
 from restudy.algorithms.dimension import factorization
-from restudy.analyses.dimension.measurements import draw_rows, measurements, require_range, row_names
+from restudy.analyses.dimension.measurements import draw_rows, measurements, row_names
 from restudy.columns import complete_rows, label
 from restudy.errors import TooLittleData
+from restudy.options import require_between
 from restudy.reporting import figures
 from restudy.reporting.numbers import counted, fixed, percent
 from restudy.result import Check, Figure, Result, Table
@@ -40,7 +41,7 @@ def pca(
         raise TooLittleData("The columns are exact linear functions of each other, so there is only one component.")
     shares, enough = variances / variances.sum(), factorization.components_for(variances)
     kept = max(2, enough) if components is None else components
-    require_range("components", kept, 1, len(variances))
+    require_between("components", kept, 1, len(variances))
     names = [f"PC{number}" for number in range(1, len(variances) + 1)]
     scores = (found.points - found.points.mean(axis=0)) @ axes[:, : max(2, kept)]
     labels = [label(data, name, unit=False) for name in found.names]

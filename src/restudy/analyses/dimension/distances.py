@@ -6,9 +6,9 @@ from scipy.spatial.distance import squareform
 
 from restudy.algorithms.dimension import scaling
 from restudy.analyses.checks import rows_left_out
-from restudy.analyses.dimension.measurements import require_range
 from restudy.columns import as_text, numeric_rows
 from restudy.errors import StudyError, TooLittleData
+from restudy.options import require_between
 from restudy.reporting import figures
 from restudy.reporting.numbers import percent
 from restudy.result import Check, Figure, Result, Table
@@ -26,7 +26,7 @@ def distance_map(data: pd.DataFrame, *, first: str, second: str, distance: str, 
     """
     used = numeric_rows(data, [distance], also=[first, second], least=3)
     names, matrix = _distance_matrix(used[first].map(as_text), used[second].map(as_text), used[distance])
-    require_range("dimensions", dimensions, 2, len(names) - 1)
+    require_between("dimensions", dimensions, 2, len(names) - 1)
     classical = scaling.classical_mds(matrix, dimensions)
     fitted, converged = scaling.stress_mds(matrix, dimensions)
     places = {"classical": classical.points, "fitted": fitted}

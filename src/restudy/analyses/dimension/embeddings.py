@@ -10,9 +10,10 @@ from scipy.spatial.distance import pdist, squareform
 from restudy.algorithms.dimension import scaling, secants
 from restudy.algorithms.dimension.factorization import principal_components, principal_scores
 from restudy.analyses.dimension.distances import stress_settled
-from restudy.analyses.dimension.measurements import draw_rows, measurements, require_range, row_names
+from restudy.analyses.dimension.measurements import draw_rows, measurements, row_names
 from restudy.columns import complete_rows
 from restudy.errors import StudyError
+from restudy.options import require_between
 from restudy.reporting import figures
 from restudy.reporting.numbers import counted
 from restudy.result import Check, Figure, Result, Table
@@ -89,17 +90,17 @@ def embed(
     found = measurements(data, columns, [by, outcome, id], scale, least=2 * _JUDGED_NEIGHBOURS)
     points, rows = found.points, found.rows
     if sample is not None and sample < len(rows):
-        require_range("sample", sample, 2 * _JUDGED_NEIGHBOURS, len(rows))
+        require_between("sample", sample, 2 * _JUDGED_NEIGHBOURS, len(rows))
         chosen = np.sort(rng.choice(len(rows), sample, replace=False))
         points, rows = points[chosen], rows[chosen]
-    require_range("dimensions", dimensions, 2, min(points.shape[1], len(points) - 2))
+    require_between("dimensions", dimensions, 2, min(points.shape[1], len(points) - 2))
     for name in algorithms:
         _require_room(name, *points.shape)
 
     checks = list(found.checks)
     places: dict[str, np.ndarray] = {}
     if {"isomap", "lle", "laplacian", "umap"} & set(algorithms):
-        require_range("neighbours", neighbours, dimensions + 1, min(len(points) - 1, 200))
+        require_between("neighbours", neighbours, dimensions + 1, min(len(points) - 1, 200))
         checks.append(_connected(points, neighbours))
     for name in algorithms:
         if name == "stress_mds":
@@ -156,7 +157,7 @@ def _linear(name: str, points: np.ndarray, dimensions: int, rng: np.random.Gener
     if name == "classical_mds":
         return scaling.classical_mds(squareform(pdist(points)), dimensions).points
     if name == "landmark_mds":
-        require_range("landmarks", landmarks, dimensions + 1, 1000)
+        require_between("landmarks", landmarks, dimensions + 1, 1000)
         return scaling.landmark_mds(points, dimensions, landmarks, rng)
     if name == "pca":
         scores = principal_scores(points, dimensions)
@@ -186,11 +187,11 @@ def _from_neighbours(
         # A graph in pieces is reported by a check.
         warnings.filterwarnings("ignore", "Graph is not fully connected|The number of connected|Changing the sparsity")
         if name == "umap":
-            require_range("min_distance", min_distance, 0, 1)
+            require_between("min_distance", min_distance, 0, 1)
             return umap(points, dimensions, rng, neighbours, min_distance)
         if name == "tsne":
-            require_range("dimensions", dimensions, 2, 3)
-            require_range("perplexity", perplexity, 2, min(len(points) - 1, 200))
+            require_between("dimensions", dimensions, 2, 3)
+            require_between("perplexity", perplexity, 2, min(len(points) - 1, 200))
             model = manifold.TSNE(perplexity=perplexity, **shared)
         elif name == "isomap":  # its sparse solver would draw from the global random state
             model = manifold.Isomap(n_neighbors=neighbours, n_components=dimensions, eigen_solver="dense")

@@ -9,9 +9,10 @@ from scipy.spatial.distance import pdist, squareform
 from restudy.algorithms.dimension import factorization, grassmann, intrinsic, secants
 from restudy.algorithms.dimension.scaling import classical_mds
 from restudy.analyses.checks import rows_left_out
-from restudy.analyses.dimension.measurements import draw_rows, measurements, require_range
+from restudy.analyses.dimension.measurements import draw_rows, measurements
 from restudy.columns import as_category, complete_rows
 from restudy.errors import StudyError, TooLittleData
+from restudy.options import require_between
 from restudy.reporting import figures
 from restudy.reporting.numbers import counted, number
 from restudy.result import Check, Figure, Result, Table
@@ -140,7 +141,7 @@ def subspace_map(
     """
     labelled = data.loc[complete_rows(data, [by]).index]
     found = measurements(labelled, columns, [by, outcome, id], scale)
-    require_range("size", size, 1, len(found.names) - 1)
+    require_between("size", size, 1, len(found.names) - 1)
     classes = as_category(labelled[by].iloc[found.rows])
     sets = []
     for level in classes.cat.categories:

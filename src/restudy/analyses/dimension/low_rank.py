@@ -8,9 +8,10 @@ import pandas as pd
 
 from restudy.algorithms.dimension import factorization
 from restudy.analyses.checks import rows_left_out
-from restudy.analyses.dimension.measurements import measurements, number_columns, require_range, row_names
+from restudy.analyses.dimension.measurements import measurements, number_columns, row_names
 from restudy.columns import as_text, complete_rows
 from restudy.errors import StudyError, TooLittleData, listing, unknown
+from restudy.options import require_between
 from restudy.reporting import figures
 from restudy.reporting.numbers import counted, fixed, number
 from restudy.result import Check, Figure, Result, Table
@@ -44,7 +45,7 @@ def low_rank_approximation(
     found = measurements(data, columns, [outcome, id], scale=False)
     matrix, checks = found.points, list(found.checks)
     _require_cells(matrix.shape, "Use pca, which scales.")
-    require_range("rank", rank, 1, min(matrix.shape) - 1)
+    require_between("rank", rank, 1, min(matrix.shape) - 1)
     summary: dict[str, dict[str, float]] = {}
     parts, size = [], np.linalg.norm(matrix)
     figure, axes = figures.canvas(height=2.8)
@@ -127,7 +128,7 @@ def latent_semantic_index(
     scores, errors = {"full": wanted @ weighted}, {}
     for name, truncated in [("qr", factorization.truncated_qr), ("svd", factorization.truncated_svd)]:
         for rank in ranks or [0]:
-            require_range("ranks", rank, 1, min(counts.shape))
+            require_between("ranks", rank, 1, min(counts.shape))
             reduced = np.matmul(*truncated(weighted, rank))
             scores[f"{name}_{rank}"] = wanted @ reduced
             errors[f"{name}_{rank}"] = {

@@ -58,11 +58,6 @@ def measurements(
     return Measurements(points, varying, np.flatnonzero(data[names].notna().all(axis=1)), checks, note)
 
 
-def require_range(name: str, value: float, low: float, high: float) -> None:
-    if not low <= value <= high:
-        raise StudyError(f"`{name}` must lie between {low:g} and {high:g} here, and is {value:g}.", (name,))
-
-
 def row_names(data: pd.DataFrame, rows: np.ndarray, id: str | None) -> pd.Index:
     """The identifiers of some rows, or else their positions in the table."""
     return pd.Index(data[id].iloc[rows], name="id") if id else pd.Index(rows, name="row")

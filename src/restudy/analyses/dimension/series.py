@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from restudy.algorithms.dimension import intrinsic
-from restudy.analyses.dimension.measurements import require_range
 from restudy.columns import kind, label, numeric_rows
 from restudy.errors import StudyError, TooLittleData
+from restudy.options import require_between
 from restudy.reporting import figures
 from restudy.reporting.numbers import counted, percent
 from restudy.result import Check, Figure, Result, Table
@@ -33,7 +33,7 @@ def fourier_truncation(data: pd.DataFrame, *, column: str, keep: int, order_by: 
     keep: The number of frequencies to keep.
     """
     series = _series(data, column, order_by, least=8)
-    require_range("keep", keep, 1, len(series) // 2)
+    require_between("keep", keep, 1, len(series) // 2)
     centred = series - series.mean()
     spectrum, frequencies = np.fft.rfft(centred), np.fft.rfftfreq(len(series))
     strongest = np.argsort(-np.abs(spectrum))[:keep]
@@ -68,8 +68,8 @@ def delay_embedding(
     """
     series = _series(data, column, order_by, least=100)
     lag = int(np.argmax(intrinsic.autocorrelation(series) <= 0)) if lag is None else lag
-    require_range("lag", lag, 1, len(series))
-    require_range("most", most, 2, 20)
+    require_between("lag", lag, 1, len(series))
+    require_between("most", most, 2, 20)
     if len(series) - most * lag < 50:
         raise TooLittleData(f"{most} delays of {lag} steps leave under 50 points. Lower `lag` or `most`.")
     tried = np.arange(1, most + 1)

@@ -12,6 +12,7 @@ from restudy.algorithms.distances import geometry
 from restudy.analyses.distances import inputs
 from restudy.columns import as_category, label
 from restudy.errors import StudyError, TooLittleData
+from restudy.options import require_positive
 from restudy.reporting import figures
 from restudy.reporting.numbers import percent
 from restudy.result import Check, Result, Table
@@ -31,7 +32,7 @@ def metric_learning(
     pairs: The most pairs of each kind, which are drawn at random.
     """
     usable = inputs.usable_numbers(data, columns, by)
-    inputs.require_positive(pairs=pairs, steps=steps)
+    require_positive(pairs=pairs, steps=steps)
     points, classes = usable.points("none"), pd.factorize(usable.rows[by])[0]
     test, train = np.split(rng.permutation(len(points)), [min(len(points) // 3, 2000)])
     first, second = np.unique(np.sort(rng.choice(train, (20 * pairs, 2))), axis=0).T

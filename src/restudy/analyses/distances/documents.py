@@ -13,6 +13,7 @@ from restudy.algorithms.distances import text
 from restudy.algorithms.distances.geometry import kl_divergences
 from restudy.analyses.distances import inputs
 from restudy.errors import StudyError, TooLittleData, unknown
+from restudy.options import require_positive
 from restudy.reporting.figures import shorten
 from restudy.result import Result, Table
 
@@ -117,7 +118,7 @@ def compare_texts(
     """
     rows, left_out = inputs.usable_texts(data, column)
     inputs.require_at_most(len(rows), _MOST_LISTED, "texts", "near_duplicates and nearest_neighbours scale.")
-    inputs.require_positive(smoothing=smoothing, gram=gram)
+    require_positive(smoothing=smoothing, gram=gram)
     texts, names = list(rows[column]), inputs.row_names(data, rows.index, id)
     counts = text.count_matrix(map(text.words, texts))[0].toarray()
     divergences = kl_divergences(counts, smoothing)
@@ -226,7 +227,7 @@ def word_vectors(
     from sklearn.preprocessing import normalize
 
     rows, left_out = inputs.usable_texts(data, column)
-    inputs.require_positive(window=window, dimensions=dimensions)
+    require_positive(window=window, dimensions=dimensions)
     documents = [text.words(document) for document in rows[column]]
     counts = Counter(word for document in documents for word in document)
     vocabulary = [word for word, count in counts.items() if count >= least]

@@ -76,12 +76,6 @@ def require_at_most(count: int, most: int, things: str, remedy: str) -> None:
         raise StudyError(f"This compares every pair, so it takes at most {most:,} {things}, not {count:,}. {remedy}")
 
 
-def require_positive(**options: float) -> None:
-    for name, value in options.items():
-        if not value > 0:
-            raise StudyError(f"`{name}` must be above zero, and is {value}.", (name,))
-
-
 def nearest_others(distances: np.ndarray) -> np.ndarray:
     """Marks each row's nearest other row, and those that tie with it but for round-off."""
     others = np.where(np.eye(len(distances), dtype=bool), np.inf, distances)

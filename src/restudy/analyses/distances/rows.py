@@ -15,6 +15,7 @@ from restudy.analyses.checks import rows_left_out
 from restudy.analyses.distances import inputs
 from restudy.columns import as_category, kind, label, require_columns
 from restudy.errors import StudyError, TooLittleData, unknown
+from restudy.options import require_positive
 from restudy.reporting import figures
 from restudy.reporting.numbers import number
 from restudy.result import Figure, Result, Table
@@ -45,7 +46,7 @@ def compare_distances(
     """
     usable = inputs.usable_numbers(data, columns, by, keep=scales == ["none"])
     inputs.require_at_most(len(usable.rows), _MOST_ROWS, "rows", "Use a sample, or nearest_neighbours, which scales.")
-    inputs.require_positive(p=p, distances=len(distances))
+    require_positive(p=None if p == np.inf else p, distances=len(distances))
     weightings: dict[str, np.ndarray] = {scale: usable.points(scale) for scale in scales or ["sd"]}
     if importance:
         if strangers := [name for name in importance if name not in columns]:
@@ -109,7 +110,7 @@ def check_metric(
     p: The power of the Minkowski distance.
     """
     usable = inputs.usable_numbers(data, columns, keep=scale == "none" or not distances)
-    inputs.require_positive(p=p)
+    require_positive(p=None if p == np.inf else p)
     if not distances and not len(data) == len(usable.rows) == len(usable.columns):
         raise StudyError("A table of distances is square and has no gaps. For other columns, name `distances`.")
     repeated = usable.rows.duplicated().to_numpy() & bool(distances)
@@ -177,7 +178,7 @@ def mixed_type_distances(
     by: A category to cross with the clusters. It takes no part in the distance.
     """
     require_columns(data, [*columns, by], "columns")
-    inputs.require_positive(clusters=clusters)
+    require_positive(clusters=clusters)
     for name in filter(None, [*columns, by]):
         if data[name].isna().all():
             raise TooLittleData(f"The column '{name}' has no values.")

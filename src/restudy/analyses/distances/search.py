@@ -14,6 +14,7 @@ from restudy.algorithms.distances.text import character_grams, count_matrix, wor
 from restudy.analyses.distances import inputs
 from restudy.columns import require_columns
 from restudy.errors import StudyError, TooLittleData, unknown
+from restudy.options import require_positive
 from restudy.reporting import figures
 from restudy.reporting.numbers import counted, number, percent
 from restudy.result import Check, Result, Table
@@ -63,7 +64,7 @@ def near_duplicates(
     around: The id or the text of one row, whose matches are shown instead of a spread of all pairs.
     """
     items = _items(data, columns, distance, scale, gram)
-    inputs.require_positive(within=within)
+    require_positive(within=within)
     if within >= 1 and not isinstance(items.space, Points):
         raise StudyError("This distance is at most 1, so `within` must be below 1.", ("within",))
     copy_of = items.contents.groupby(list(items.contents), sort=False).ngroup().to_numpy()
@@ -142,7 +143,7 @@ def nearest_neighbours(
     """
     items = _items(data, columns, distance, scale, gram)
     space, n = items.space, len(items.contents)
-    inputs.require_positive(neighbours=neighbours)
+    require_positive(neighbours=neighbours)
     if neighbours >= n:
         raise TooLittleData(f"It takes more than {neighbours} rows to find {counted(neighbours, 'neighbour')}.")
     if neighbours * n > find.MOST_PAIRS:
@@ -202,7 +203,7 @@ def _items(
         return _numbers(data, columns, distance == "angular", scale)
     if len(columns) != 1:
         raise StudyError("A distance between texts takes one column.", ("columns",))
-    inputs.require_positive(gram=gram)
+    require_positive(gram=gram)
     rows, left_out = inputs.usable_texts(data, columns[0])
     texts = rows[columns[0]].map(lambda text: " ".join(words(text)))
     grams = character_grams if distance == "characters" else word_grams

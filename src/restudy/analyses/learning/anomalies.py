@@ -9,9 +9,10 @@ from sklearn.neighbors import LocalOutlierFactor
 
 from restudy.algorithms.prediction.scoring import roc_auc
 from restudy.analyses.checks import rows_left_out
-from restudy.analyses.trees.task import require_between, seed_from
+from restudy.analyses.trees.task import seed_from
 from restudy.columns import label, numeric_rows
 from restudy.errors import StudyError
+from restudy.options import require_between
 from restudy.reporting import figures
 from restudy.result import Figure, Result, Table
 

@@ -9,8 +9,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.semi_supervised import SelfTrainingClassifier
 
 from restudy.algorithms.prediction.encoding import Encoder
-from restudy.analyses.trees.task import Task, read_task, require_between
+from restudy.analyses.trees.task import Task, read_task
 from restudy.errors import StudyError
+from restudy.options import require_between
 from restudy.reporting import figures
 from restudy.result import Check, Figure, Result, Table
 

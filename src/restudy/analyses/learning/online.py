@@ -9,8 +9,9 @@ from sklearn.linear_model import SGDClassifier
 from restudy.algorithms.prediction.encoding import Encoder
 from restudy.algorithms.prediction.scoring import losses
 from restudy.analyses.learning.labels import all_converged, logistic
-from restudy.analyses.trees.task import read_task, require_between
+from restudy.analyses.trees.task import read_task
 from restudy.errors import TooLittleData
+from restudy.options import require_between
 from restudy.reporting import figures
 from restudy.result import Figure, Result, Table
 

@@ -12,18 +12,12 @@ from restudy.algorithms.prediction import scoring
 from restudy.analyses.checks import rows_left_out
 from restudy.analyses.networks.cases import TEST, TRAINING, VALIDATION, Cases
 from restudy.errors import StudyError
+from restudy.options import require_positive
 from restudy.reporting import figures
 from restudy.reporting.numbers import counted, number, percent, with_interval
 from restudy.result import Check, Figure, Result, Table
 
 _MOST_UNITS = 4096
-
-
-def require_positive(**options: Any) -> None:
-    """Each option is None, a number or a list of numbers."""
-    for name, value in options.items():
-        if value is not None and not np.all(np.asarray(value) > 0):
-            raise StudyError(f"`{name}` must be above 0, and is {value}.", (name,))
 
 
 def require_widths(**options: Any) -> None:

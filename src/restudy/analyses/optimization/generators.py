@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from restudy.algorithms.optimization.commitment import Fleet, Scenarios, Schedule, commit, penalty_without_shortfall
-from restudy.analyses.optimization.inputs import require_positive, whole_table
+from restudy.analyses.optimization.inputs import whole_table
 from restudy.errors import StudyError, unknown
+from restudy.options import require_positive
 from restudy.reporting import figures
 from restudy.reporting.numbers import number
 from restudy.result import Figure, Result, Table

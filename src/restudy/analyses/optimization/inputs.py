@@ -29,9 +29,3 @@ def whole_table(
     if (repeated := rows.duplicated(list(keys))).any():
         raise StudyError(f"More than one row is for {listing(rows.loc[repeated, list(keys)].iloc[0])}.")
     return rows.reset_index(drop=True)
-
-
-def require_positive(**options: float | None) -> None:
-    for name, value in options.items():
-        if value is not None and not value > 0:
-            raise StudyError(f"`{name}` must be above 0, and is {value}.", (name,))

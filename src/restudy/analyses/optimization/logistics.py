@@ -5,9 +5,10 @@ import pandas as pd
 
 from restudy.algorithms.optimization import routing
 from restudy.algorithms.optimization.programme import OPTIMAL, Builder, conflict, solve_with_prices
-from restudy.analyses.optimization.inputs import require_positive, whole_table
+from restudy.analyses.optimization.inputs import whole_table
 from restudy.columns import as_text, label
 from restudy.errors import StudyError, listing, unknown
+from restudy.options import require_positive
 from restudy.reporting import figures
 from restudy.reporting.numbers import counted, number
 from restudy.result import Check, Figure, Result, Table

@@ -9,9 +9,10 @@ from restudy import Check, Figure, Result, Table
 from restudy.algorithms.simulation.bikes import Day, descend, draw_day, ride_day, station_failures, truck_route
 from restudy.algorithms.simulation.draws import estimate
 from restudy.analyses.checks import rows_left_out
-from restudy.analyses.simulation.replications import estimate_values, estimates, require_affordable, require_at_least
+from restudy.analyses.simulation.replications import estimate_values, estimates, require_affordable
 from restudy.columns import as_text, complete_rows, kind, require_numbers
 from restudy.errors import StudyError, listing
+from restudy.options import require_at_least
 from restudy.reporting import figures
 from restudy.reporting.numbers import counted, number, with_interval
 

@@ -6,9 +6,10 @@ import pandas as pd
 from restudy import Figure, Result, Table
 from restudy.algorithms.simulation.draws import estimate, hoeffding_bound, importance_means
 from restudy.analyses.checks import rows_left_out
-from restudy.analyses.simulation.replications import require_affordable, require_at_least
+from restudy.analyses.simulation.replications import require_affordable
 from restudy.columns import complete_rows, label, require_numbers
 from restudy.errors import StudyError, TooLittleData
+from restudy.options import require_at_least
 from restudy.reporting import figures
 from restudy.reporting.numbers import number
 

@@ -9,9 +9,10 @@ from restudy import Check, Result
 from restudy.algorithms.simulation.draws import estimate
 from restudy.algorithms.simulation.queues import mean_queue_length, waiting_times
 from restudy.analyses.checks import rows_left_out
-from restudy.analyses.simulation.replications import estimate_values, estimates, require_affordable, require_at_least
+from restudy.analyses.simulation.replications import estimate_values, estimates, require_affordable
 from restudy.columns import complete_rows, require_numbers
 from restudy.errors import StudyError
+from restudy.options import require_at_least
 from restudy.reporting.numbers import counted, number, percent
 
 

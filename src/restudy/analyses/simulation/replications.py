@@ -12,12 +12,6 @@ from restudy.errors import StudyError
 _HEADINGS = {"mean": "Mean", "mc_error": "Monte Carlo error", "conf_low": "95% from", "conf_high": "95% to"}
 
 
-def require_at_least(least: float, **options: float) -> None:
-    for name, value in options.items():
-        if not value >= least:
-            raise StudyError(f"`{name}` must be at least {least}, and it is {value}.", (name,))
-
-
 def require_affordable(size: float, most: int, what: str) -> None:
     if size > most:
         raise StudyError(f"This would take {size:,.0f} {what}, and the limit is {most:,}. Ask for fewer.")

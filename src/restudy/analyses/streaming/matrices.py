@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 
 from restudy.algorithms.streaming import matrices
-from restudy.analyses.streaming.passes import Passes, require_at_least, require_fractions, require_room
+from restudy.analyses.streaming.passes import Passes, require_fractions, require_room
 from restudy.batches import Batches
 from restudy.columns import label
 from restudy.errors import StudyError, TooLittleData
+from restudy.options import require_at_least
 from restudy.reporting import figures
 from restudy.reporting.numbers import counted, number
 from restudy.result import Check, Figure, Result, Table

@@ -9,6 +9,7 @@ import pyarrow as pa
 from restudy.batches import Batches
 from restudy.columns import require_columns
 from restudy.errors import StudyError, TooLittleData
+from restudy.options import require_at_least
 from restudy.reporting.numbers import counted, number, percent
 from restudy.result import Check
 
@@ -78,12 +79,6 @@ class Passes:
         )
         remedy = "Find out why they are missing: the result holds for the rest only if that is unrelated to it."
         return Check("rows_left_out", share <= _NOTICEABLE_LOSS, finding if share else "", remedy, share)
-
-
-def require_at_least(least: int, **options: int) -> None:
-    for name, value in options.items():
-        if value < least:
-            raise StudyError(f"`{name}` must be at least {least}, and is {value}.", (name,))
 
 
 def require_fractions(**options: float) -> None:

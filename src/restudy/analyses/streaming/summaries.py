@@ -7,10 +7,11 @@ import pandas as pd
 
 from restudy.algorithms.streaming.moments import Deviations, Sums
 from restudy.algorithms.streaming.sampling import IndependentReservoirs, PrioritySample, Reservoir, Sampler
-from restudy.analyses.streaming.passes import BATCH_ROWS, Passes, require_at_least, require_room
+from restudy.analyses.streaming.passes import BATCH_ROWS, Passes, require_room
 from restudy.batches import Batches
 from restudy.columns import label
 from restudy.errors import StudyError, TooLittleData
+from restudy.options import require_at_least
 from restudy.reporting.numbers import counted
 from restudy.result import Result, Table
 

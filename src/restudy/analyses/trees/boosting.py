@@ -9,8 +9,9 @@ from scipy import special
 from restudy.algorithms.trees.boosting import AdaBoost, training_error_bounds
 from restudy.algorithms.trees.multiway import Question
 from restudy.analyses.trees import drawing
-from restudy.analyses.trees.task import Task, read_task, require_between, seed_from
+from restudy.analyses.trees.task import Task, read_task, seed_from
 from restudy.errors import TooLittleData
+from restudy.options import require_between
 from restudy.reporting import figures
 from restudy.result import Check, Figure, Result, Table
 

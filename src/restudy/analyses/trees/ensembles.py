@@ -9,8 +9,9 @@ from sklearn import ensemble
 from sklearn.base import clone
 
 from restudy.analyses.trees.single import cart
-from restudy.analyses.trees.task import FOLDS, LEVEL, Task, mean_score, read_task, require_between, seed_from
+from restudy.analyses.trees.task import FOLDS, LEVEL, Task, mean_score, read_task, seed_from
 from restudy.errors import StudyError, TooLittleData
+from restudy.options import require_between
 from restudy.reporting import figures
 from restudy.result import Figure, Result, Table
 

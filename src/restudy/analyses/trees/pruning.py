@@ -9,8 +9,9 @@ from sklearn.base import clone
 from restudy.algorithms.trees.multiway import MultiwayTree
 from restudy.analyses.trees import drawing
 from restudy.analyses.trees.single import cart
-from restudy.analyses.trees.task import FOLDS, mean_score, read_task, require_between
+from restudy.analyses.trees.task import FOLDS, mean_score, read_task
 from restudy.errors import StudyError
+from restudy.options import require_between
 from restudy.reporting import figures
 from restudy.result import Figure, Result, Table
 

@@ -9,8 +9,9 @@ from sklearn.tree import BaseDecisionTree, DecisionTreeClassifier, DecisionTreeR
 
 from restudy.algorithms.trees.multiway import MultiwayTree
 from restudy.analyses.trees import drawing
-from restudy.analyses.trees.task import FOLDS, Task, read_task, require_between, seed_from
+from restudy.analyses.trees.task import FOLDS, Task, read_task, seed_from
 from restudy.errors import StudyError
+from restudy.options import require_between
 from restudy.result import Check, Result, Table
 
 _MOST_QUESTIONS = 150

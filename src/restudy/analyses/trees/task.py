@@ -115,11 +115,6 @@ def seed_from(rng: np.random.Generator) -> int:
     return int(rng.integers(2**31))
 
 
-def require_between(name: str, value: float, least: float, most: float) -> None:
-    if not least <= value <= most:
-        raise StudyError(f"`{name}` must be from {least:,} to {most:,}, and is {value:,}.", (name,))
-
-
 def read_task(
     data: pd.DataFrame,
     outcome: str,
