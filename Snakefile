@@ -1,4 +1,4 @@
-"""Build the studies named in config/config.yaml. Each stage is a target: snakemake model"""
+# Build the studies named in config/config.yaml. Each stage is a target: snakemake model
 
 import sys
 
