@@ -8,8 +8,9 @@ from scipy import special
 from sklearn import ensemble
 from sklearn.base import clone
 
+from restudy.algorithms.prediction import scoring
 from restudy.analyses.trees.single import cart
-from restudy.analyses.trees.task import FOLDS, LEVEL, Task, mean_score, read_task, seed_from
+from restudy.analyses.trees.task import FOLDS, LEVEL, Task, read_task, seed_from
 from restudy.errors import StudyError, TooLittleData
 from restudy.options import require_between
 from restudy.reporting import figures
@@ -115,7 +116,7 @@ def bagged_trees(
         found = {"variance": (first != second).mean() / 2, **task.error(losses[key])}
         rows.append({"method": name, **found})
         values |= {f"{key}.{measure}": value for measure, value in found.items()}
-    gain = mean_score(losses["tree"] - losses["bagging"])
+    gain = scoring.mean(losses["tree"] - losses["bagging"])
     low, high = gain.interval(task.units, LEVEL)
     caption = (
         f"Variance and held-out error rate for {task.outcome}, with 95% intervals. "

@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
+from restudy.algorithms.prediction import scoring
 from restudy.algorithms.trees.multiway import MultiwayTree
 from restudy.analyses.trees import drawing
 from restudy.analyses.trees.single import cart
-from restudy.analyses.trees.task import FOLDS, mean_score, read_task
+from restudy.analyses.trees.task import FOLDS, read_task
 from restudy.errors import StudyError
 from restudy.options import require_between
 from restudy.reporting import figures
@@ -91,7 +92,7 @@ def cost_complexity_tree(
     steps, models = [], []
     for penalty in _penalties(full.cost_complexity_pruning_path(x, y).ccp_alphas):
         model = clone(full).set_params(ccp_alpha=penalty).fit(x, y)
-        score = mean_score(task.held_out_losses(model, splits)[train])
+        score = scoring.mean(task.held_out_losses(model, splits)[train])
         steps.append((penalty, model.get_n_leaves(), score.value, score.std_error(task.units[train])))
         models.append(model)
     path = pd.DataFrame(steps, columns=["penalty", "leaves", "error", "std_error"])

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, clone
 
-from restudy.algorithms.prediction.scoring import Score
+from restudy.algorithms.prediction import scoring
 from restudy.algorithms.prediction.splitting import deal, linked
 from restudy.analyses.checks import left_out_sentence, rows_left_out, sentences
 from restudy.analyses.eda.quality import first_copies
@@ -99,16 +99,12 @@ class Task:
 
     def error(self, losses: np.ndarray, rows: np.ndarray | slice = slice(None)) -> dict[str, float]:
         """The mean loss of some rows, with a 95% interval that respects their units."""
-        score, units = mean_score(losses), self.units[rows]
+        score, units = scoring.mean(losses), self.units[rows]
         low, high = score.interval(units, LEVEL, "logit" if self.classes else "log")
         if self.classes and score.value in (0, 1):
             reach = ((1 - LEVEL) / 2) ** (1 / len(np.unique(units)))  # the exact limit, where the spread is zero
             low, high = (reach, 1.0) if score.value else (0.0, 1 - reach)
         return {"error": score.value, "conf_low": low, "conf_high": high}
-
-
-def mean_score(each: np.ndarray) -> Score:
-    return Score(float(each.mean()), (each - each.mean()) / len(each))
 
 
 def seed_from(rng: np.random.Generator) -> int:
